@@ -1,0 +1,1 @@
+"""Ragward, a governed RAG gateway."""

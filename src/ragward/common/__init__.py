@@ -1,0 +1,1 @@
+"""What every layer needs: errors, strict settings, and reading files as people save them."""

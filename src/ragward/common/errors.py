@@ -1,0 +1,78 @@
+"""Every error that Ragward reports on purpose.
+
+A message names the cause and the remedy. It reaches callers and logs, so it never quotes a question or a
+document's text.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class RagwardError(Exception):
+    """Base of the errors that are shown without a traceback."""
+
+
+class InvalidInputError(RagwardError):
+    """A request, file or argument is malformed."""
+
+
+class TooLargeError(InvalidInputError):
+    """Input is past a stated limit."""
+
+
+class ConfigurationError(RagwardError):
+    """The workspace or a setting needs fixing before anything can work."""
+
+
+class NotAuthenticatedError(RagwardError):
+    """The caller has not proved who they are."""
+
+
+class ForbiddenError(RagwardError):
+    """Policy does not let the caller take this action."""
+
+
+class NotFoundError(RagwardError):
+    """The thing is missing or hidden; the two are never told apart."""
+
+
+class ConflictError(RagwardError):
+    """The action does not fit the current state."""
+
+
+class RetryLaterError(RagwardError):
+    """The request was shed and may succeed after `retry_after` seconds."""
+
+    def __init__(self, message: str, retry_after: int = 1) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class RateLimitedError(RetryLaterError):
+    """This caller is over their limit."""
+
+
+class OverloadedError(RetryLaterError):
+    """A bounded queue is full."""
+
+
+class PartFailedError(RagwardError):
+    """A part that the request depends on failed, so the request fails closed."""
+
+    def __init__(self, part: str, message: str) -> None:
+        super().__init__(f"{part} failed: {message}")
+        self.part = part
+
+
+@contextmanager
+def failing_as(part: str, remedy: str = "Run `ragward doctor`.") -> Iterator[None]:
+    """Turn a library's exception into one that names the part.
+
+    Only the exception's type is kept, because libraries quote their input in messages.
+    """
+    try:
+        yield
+    except RagwardError:
+        raise
+    except Exception as error:
+        raise PartFailedError(part, f"{type(error).__name__}. {remedy}") from error

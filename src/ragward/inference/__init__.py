@@ -1,0 +1,1 @@
+"""Local models: embedder, entailment, reranker, intent and PII detection."""

@@ -1,0 +1,59 @@
+"""Text together with the places where personal data was found in it."""
+
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    """Offsets are in code points; `type` is an entity name such as `PERSON`."""
+
+    start: int
+    end: int
+    type: str
+
+
+@dataclass(frozen=True)
+class MarkedText:
+    text: str
+    spans: tuple[Span, ...] = ()  # in order, never overlapping
+
+    def slice(self, start: int, end: int) -> "MarkedText":
+        """A part of the text. A span that is cut stays a span on both sides."""
+        spans = tuple(
+            Span(max(span.start, start) - start, min(span.end, end) - start, span.type)
+            for span in self.spans
+            if span.start < end and span.end > start
+        )
+        return MarkedText(self.text[start:end], spans)
+
+    @classmethod
+    def join(cls, separator: str, parts: Iterable["MarkedText"]) -> "MarkedText":
+        texts: list[str] = []
+        spans: list[Span] = []
+        offset = 0
+        for part in parts:
+            spans += (Span(span.start + offset, span.end + offset, span.type) for span in part.spans)
+            texts.append(part.text)
+            offset += len(part.text) + len(separator)
+        return cls(separator.join(texts), tuple(spans))
+
+    def hiding(self, types: Container[str]) -> str:
+        """The text with each span of these types replaced by its bare type, such as `<US_SSN>`."""
+        pieces, position = [], 0
+        for span in self.spans:
+            if span.type in types:
+                pieces += [self.text[position : span.start], f"<{span.type}>"]
+                position = span.end
+        return "".join([*pieces, self.text[position:]])
+
+    def hiding_all(self) -> str:
+        return self.hiding({span.type for span in self.spans})
+
+    def to_json(self) -> list[Any]:
+        return [self.text, [[span.start, span.end, span.type] for span in self.spans]]
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> "MarkedText":
+        return cls(stored[0], tuple(Span(*span) for span in stored[1]))

@@ -1,0 +1,1 @@
+"""From sources to tagged nodes: readers, labelling, chunking and sync."""

@@ -1,0 +1,76 @@
+"""What a node is (its label), who is named on it (its ACL), and the filter over both."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ragward.common.digest import digest
+from ragward.common.errors import InvalidInputError
+from ragward.common.strict import suggest
+
+DEFAULT_LEVELS = ("public", "internal", "confidential", "restricted")
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Sensitivity levels, lowest first."""
+
+    names: tuple[str, ...] = DEFAULT_LEVELS
+
+    def parse(self, text: str) -> str:
+        level = text.strip().lower()
+        if level not in self.names:
+            raise InvalidInputError(f"unknown level {text[:40]!a}; {suggest(level, self.names)}")
+        return level
+
+    def rank(self, level: str) -> int:
+        return self.names.index(self.parse(level))
+
+    def highest(self, *levels: str) -> str:
+        return max(levels, key=self.rank)
+
+
+@dataclass(frozen=True)
+class Label:
+    collection: str
+    sensitivity: str
+    tags: tuple[tuple[str, str], ...] = ()  # sorted by key
+
+    @classmethod
+    def of(cls, collection: str, sensitivity: str, tags: Mapping[str, str] | None = None) -> "Label":
+        return cls(collection, sensitivity, tuple(sorted((tags or {}).items())))
+
+    @cached_property
+    def key(self) -> str:
+        """The label's id in the catalog and in indexes: 32 hex digits."""
+        return digest(self.collection, self.sensitivity, self.tags)
+
+    def to_json(self) -> dict[str, Any]:
+        """The keyword arguments of `Label.of`."""
+        return {"collection": self.collection, "sensitivity": self.sensitivity, "tags": dict(self.tags)}
+
+
+@dataclass(frozen=True)
+class Acl:
+    readers: frozenset[str] = frozenset()
+    denied: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class AccessFilter:
+    """`label in labels AND readers overlaps names AND NOT denied overlaps names`."""
+
+    labels: frozenset[str]  # keys of the labels that Casbin allows
+    names: frozenset[str]
+
+    @property
+    def admits_nothing(self) -> bool:
+        return not self.labels or not self.names
+
+    def admits(self, label_key: str, acl: Acl) -> bool:
+        return (
+            label_key in self.labels
+            and not self.names.isdisjoint(acl.readers)
+            and self.names.isdisjoint(acl.denied)
+        )

@@ -1,0 +1,33 @@
+"""The words that a policy can use after `ask:` and `reveal:`."""
+
+INTENTS = ("lookup", "summary", "smalltalk", "personal_data", "bulk_export", "credentials", "override")
+
+# Values that identify on their own or grant access. They raise a node's level and are never indexed.
+IDENTIFIER_ENTITIES = frozenset(
+    {
+        "BANK_ACCOUNT",
+        "CREDIT_CARD",
+        "CRYPTO",
+        "IBAN_CODE",
+        "MEDICAL_LICENSE",
+        "MEDICAL_RECORD",
+        "NATIONAL_ID",
+        "PASSPORT",
+        "SECRET",
+        "UK_NHS",
+        "US_BANK_NUMBER",
+        "US_DRIVER_LICENSE",
+        "US_ITIN",
+        "US_PASSPORT",
+        "US_SSN",
+    }
+)
+
+ENTITIES = IDENTIFIER_ENTITIES | {
+    "DATE_OF_BIRTH",
+    "EMAIL_ADDRESS",
+    "IP_ADDRESS",
+    "PERSON",
+    "PHONE_NUMBER",
+    "STREET_ADDRESS",
+}

@@ -1,0 +1,1 @@
+"""Search indexes. Each stores what search needs and returns node ids."""
