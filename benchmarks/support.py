@@ -1,0 +1,28 @@
+"""What the benchmarks share: the public data and the printed table."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ragward.common.files import read_json_lines
+
+DATA = Path(os.environ.get("RAGWARD_BENCHMARK_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+
+def data_path(relative: str) -> Path:
+    path = DATA / relative
+    if not path.exists():
+        raise SystemExit(f"{path} is missing. Set RAGWARD_BENCHMARK_DATA to the folder of public data sets.")
+    return path
+
+
+def rows(relative: str) -> list[dict]:
+    return [row for _, row in read_json_lines(data_path(relative))]
+
+
+def print_table(title: str, header: Sequence[str], body: Iterable[Sequence[object]]) -> None:
+    """A Markdown table, so that it can go into the docs as it is."""
+    print(f"\n{title}\n")
+    for line in [header, ["---"] * len(header), *body]:
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in line)
+        print(f"| {' | '.join(cells)} |", flush=True)
