@@ -48,6 +48,6 @@ def describe(problems: Iterable[Mapping[str, Any]]) -> str:
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The remedy for a word that is not among the choices."""
-    options = list(choices)
-    close = difflib.get_close_matches(word.lower(), options, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"use one of: {', '.join(options)}"
+    options = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word[:80].lower(), options, n=1)
+    return f"did you mean {options[close[0]]!r}?" if close else f"use one of: {', '.join(options.values())}"

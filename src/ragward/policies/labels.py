@@ -46,6 +46,11 @@ class Label:
         """The label's id in the catalog and in indexes: 32 hex digits."""
         return digest(self.collection, self.sensitivity, self.tags)
 
+    @cached_property
+    def conditions(self) -> frozenset[tuple[str, str]]:
+        """The `key=value` conditions of a scope that hold on this label."""
+        return frozenset([("collection", self.collection), *self.tags])
+
     def to_json(self) -> dict[str, Any]:
         """The keyword arguments of `Label.of`."""
         return {"collection": self.collection, "sensitivity": self.sensitivity, "tags": dict(self.tags)}
@@ -55,6 +60,9 @@ class Label:
 class Acl:
     readers: frozenset[str] = frozenset()
     denied: frozenset[str] = frozenset()
+
+    def admits(self, names: frozenset[str]) -> bool:
+        return not names.isdisjoint(self.readers) and names.isdisjoint(self.denied)
 
 
 @dataclass(frozen=True)
@@ -69,8 +77,4 @@ class AccessFilter:
         return not self.labels or not self.names
 
     def admits(self, label_key: str, acl: Acl) -> bool:
-        return (
-            label_key in self.labels
-            and not self.names.isdisjoint(acl.readers)
-            and self.names.isdisjoint(acl.denied)
-        )
+        return label_key in self.labels and acl.admits(self.names)

@@ -1,0 +1,56 @@
+"""What one caller may do under one version of the policy and of the catalog's labels."""
+
+from dataclasses import dataclass
+
+from ragward.common.errors import ForbiddenError
+from ragward.policies.labels import AccessFilter, Acl, Label
+from ragward.policies.policy import Policy
+
+
+@dataclass(frozen=True)
+class Rights:
+    policy: Policy
+    policy_version: int
+    labels: frozenset[Label]  # every distinct label in the catalog
+    names: frozenset[str]  # the caller's subjects and roles
+
+    def may(self, action: str, label: Label) -> bool:
+        return self.policy.decide(self.names, action, label).allowed
+
+    def may_somewhere(self, action: str) -> bool:
+        return self.policy.allows_somewhere(self.names, action)
+
+    def may_everywhere(self, action: str) -> bool:
+        return self.policy.allows_everywhere(self.names, action)
+
+    def require_somewhere(self, action: str) -> None:
+        if not self.may_somewhere(action):
+            raise ForbiddenError(f"This needs the `{action}` right. Ask an administrator for it.")
+
+    def require_everywhere(self, action: str) -> None:
+        if not self.may_everywhere(action):
+            raise ForbiddenError(f"This needs the `{action}` right on every label. Ask an administrator.")
+
+    def label_keys(self, action: str) -> frozenset[str]:
+        return self.policy.allowed_labels(self.names, action, self.labels)
+
+    def read_filter(self) -> AccessFilter:
+        return AccessFilter(self.label_keys("read"), self.names)
+
+    def may_read(self, label: Label, acl: Acl) -> bool:
+        return self.explain_read(label, acl)[0]
+
+    def explain_read(self, label: Label, acl: Acl) -> tuple[bool, list[str]]:
+        """Whether the caller reads a node, with the rule and the ACL entry that decided."""
+        decision = self.policy.decide(self.names, "read", label)
+        readers, denied = sorted(self.names & acl.readers), sorted(self.names & acl.denied)
+        reasons = [
+            f"policy {decision.rule}" if decision.rule else "policy: no rule allows read on this label",
+            f"ACL: readers has {readers[0]}" if readers else "ACL: none of the user's names is in readers",
+            *(f"ACL: denied has {name}" for name in denied),
+        ]
+        return decision.allowed and acl.admits(self.names), reasons
+
+    def of(self, subjects: frozenset[str]) -> "Rights":
+        """The rights of another caller, such as `llm:main`, at the same moment."""
+        return Rights(self.policy, self.policy_version, self.labels, self.policy.names(subjects))
