@@ -1,0 +1,145 @@
+"""Cuts an answer into sentences, list items, table rows and code blocks while it is being written."""
+
+import re
+from dataclasses import dataclass
+
+LONGEST_SEGMENT = 1500  # bounds the work on one segment; longer ones are cut at the next space
+LONGEST_MARKER = 40
+MARKER = re.compile(
+    r"\[\^?(?:(?:passages?|sources?|doc(?:ument)?s?) ?)?\d{1,3}(?: ?[,;–-] ?\d{1,3})*\]"
+    r"|\((?:passages?|sources?|documents?) \d{1,2}(?:(?:, ?| and |, and | & )(?:passage )?\d{1,2})*\)"
+    r"|【\d{1,3}】",
+    re.IGNORECASE,
+)
+_STOPS = ".!?"
+_WIDE_STOPS = "。！？"
+_CLOSERS = "\"'”’)*_`」"
+_ABBREVIATION = re.compile(
+    r"(?:(?<![\w'’°/])(?:[A-Z]|(?i:mr|mrs|ms|dr|prof|st|sr|jr|vs?|cf|approx|fig|gen|gov|sen|rep|lt|col|sgt|capt|rev"
+    r"|mt|dept|e\.g|i\.e))|\b(?:[A-Z]\.)+[A-Z])\.$"
+)
+_BEFORE_NUMBER = re.compile(
+    r"\b(?:nos?|art|sec|para|pp?|vol|ext|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.$", re.IGNORECASE
+)
+_ITEM_NUMBER = re.compile(
+    r"[\s#>*_-]*(?:step )?(?:\d{1,3}(?:\.\d{1,3})*|[a-z]|[ivx]{1,4})\.[*_]*", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A piece of the answer, with the citation markers and white space that trail it."""
+
+    text: str
+
+
+class ClaimSplitter:
+    """Reads one character at a time, so the segments cannot depend on how the stream was cut."""
+
+    def __init__(self) -> None:
+        self._text = ""  # the open segment, up to its last visible character
+        self._gap = ""  # the white space after it
+        self._bracket = ""  # what follows the gap, while it may still become a citation marker
+        self._sentence_end = 0  # where the open segment's sentence stopped, if only markers came since
+        self._done: list[Segment] = []
+
+    def feed(self, delta: str) -> list[Segment]:
+        for character in delta:
+            self._read(character)
+        done, self._done = self._done, []
+        return done
+
+    def finish(self) -> list[Segment]:
+        while self._bracket:
+            self._give_up_marker()
+        self._close(len(self._gap))
+        return self.feed("")
+
+    def _read(self, character: str) -> None:
+        if self._bracket:
+            self._read_marker(character)
+        elif character.isspace():
+            self._gap += character
+            if len(self._gap) >= LONGEST_SEGMENT:
+                self._close(len(self._gap))
+        elif character in "[(【" and self._text:
+            self._bracket = character
+        else:
+            self._read_visible(character)
+
+    def _read_marker(self, character: str) -> None:
+        self._bracket += character
+        if (
+            MARKER.fullmatch(self._bracket)
+            and "\n" not in self._gap
+            and len(self._text) < 2 * LONGEST_SEGMENT
+        ):
+            self._text += self._gap + self._bracket
+            self._gap = self._bracket = ""
+        elif character in "[(])】\n" or len(self._bracket) > LONGEST_MARKER:
+            self._give_up_marker()
+
+    def _give_up_marker(self) -> None:
+        held, self._bracket = self._bracket, ""
+        self._read_visible(held[0])
+        for character in held[1:]:
+            self._read(character)
+
+    def _read_visible(self, character: str) -> None:
+        if self._text and self._ends_before(character):
+            # Indentation belongs to the next line.
+            self._close(self._gap.rfind("\n") + 1 or len(self._gap))
+        self._text += self._gap + character
+        if character in _STOPS + _WIDE_STOPS:
+            self._sentence_end = len(self._text)
+        elif self._gap or character not in _CLOSERS:
+            self._sentence_end = 0
+        self._gap = ""
+
+    def _ends_before(self, character: str) -> bool:
+        if len(self._text) >= (LONGEST_SEGMENT if self._gap else 2 * LONGEST_SEGMENT):
+            return True
+        if not self._gap and not self._sentence_end:
+            return False
+        start = self._text.lstrip()
+        if start.startswith("```") and start.count("```") == 1:
+            return False
+        if "\n" in self._gap:
+            return not self._is_wrapped_line(character)
+        if not self._sentence_end or start.startswith("|"):
+            return False
+        sentence = self._text[: self._sentence_end]
+        if sentence[-1] in _WIDE_STOPS:
+            return character not in _CLOSERS + _WIDE_STOPS
+        if not self._gap or character in _STOPS + ",;:|":
+            return False
+        return self._text.endswith("]") or _starts_anew(sentence, character)
+
+    def _is_wrapped_line(self, character: str) -> bool:
+        return (
+            self._gap.count("\n") == 1
+            and character.islower()
+            and (self._text[-1].isalnum() or self._text[-1] == ",")
+            and not self._text.startswith("#")
+            and " > " not in self._text
+        )
+
+    def _close(self, trailing: int) -> None:
+        if text := self._text + self._gap[:trailing]:
+            self._done.append(Segment(text))
+        self._text, self._gap, self._sentence_end = "", self._gap[trailing:], 0
+
+
+def _starts_anew(sentence: str, following: str) -> bool:
+    tail = sentence[-12:]
+    return not (
+        following.islower()
+        or _ABBREVIATION.search(tail)
+        or (following.isdigit() and _BEFORE_NUMBER.search(tail))
+        or (len(sentence) < 30 and _ITEM_NUMBER.fullmatch(sentence))
+    )
+
+
+def split(text: str) -> list[Segment]:
+    splitter = ClaimSplitter()
+    return splitter.feed(text) + splitter.finish()
