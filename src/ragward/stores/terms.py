@@ -1,0 +1,64 @@
+"""Turns text into the terms of keyword search, so that every index matches the same things."""
+
+import re
+import unicodedata
+from itertools import pairwise
+
+import regex
+import Stemmer
+
+LONGEST_WORD = 40  # characters; the rest of a longer word is ignored
+
+_UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = r"[\p{L}\p{M}\p{N}]"
+_WORD = regex.compile(
+    rf"(?P<unspaced>[{_LETTER}&&{_UNSPACED}]+)|\d+(?:\.\d+)+|[{_LETTER}--{_UNSPACED}]+", regex.VERSION1
+)
+_ASCII_WORD = re.compile(r"\d+(?:\.\d+)+|[a-z0-9]+")  # the same words, several times as fast
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+")
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
+_CONTRACTION = re.compile(r"'(?<=\w')(?:s|t|d|m|re|ve|ll)\b")
+_STOP_WORDS = frozenset(
+    """a about also am an and any are aren as at be been being but by can could couldn did didn do does doesn
+    doing don for from had has have having he her here him his how i if in into is isn it its may me might must
+    my of on or our please shall she should shouldn so some such than that the their them then there these they
+    this those to us was wasn we were what when where whether which while who whom whose why will with would
+    wouldn you your""".split()  # noqa: SIM905
+)
+
+
+def index_terms(text: str) -> tuple[str, ...]:
+    """Lower-case terms without white space, in order and with repeats."""
+    return tuple(stems(text))
+
+
+def stems(text: str) -> list[str]:
+    """The stems of the words that carry content. A text of stop words alone keeps them."""
+    words = _words(text)
+    content = [word for word in words if word not in _STOP_WORDS] or words
+    # A stemmer may not be shared between threads, and is cheap to make.
+    return list(Stemmer.Stemmer("english", 0).stemWords([word[:LONGEST_WORD] for word in content]))
+
+
+def _words(text: str) -> list[str]:
+    text = _THOUSANDS.sub("", _CONTRACTION.sub("", _fold(text)))
+    if text.isascii():
+        return _ASCII_WORD.findall(text)
+    words = []
+    for match in _WORD.finditer(text):
+        words += _grams(match[0]) if match["unspaced"] else [match[0]]
+    return words
+
+
+def _fold(text: str) -> str:
+    """One spelling for what differs only in case, width, accents or invisible characters."""
+    if text.isascii():
+        return text.lower()
+    text = unicodedata.normalize("NFKD", _INVISIBLE.sub("", text)).casefold()
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", text)).replace("’", "'")
+
+
+def _grams(run: str) -> list[str]:
+    """Nothing marks the words in these scripts, so each character and each pair is a term."""
+    return [*run, *map("".join, pairwise(run))]
