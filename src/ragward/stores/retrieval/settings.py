@@ -1,0 +1,30 @@
+"""How nodes are found. A change takes effect without ingesting again."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ragward.common.strict import StrictModel
+
+MOST_RESULTS = 100
+
+
+class RetrieverSettings(StrictModel):
+    mode: Literal["hybrid", "vector", "keyword"] = Field(
+        default="hybrid", description="Search by meaning (`vector`), by words (`keyword`), or by both."
+    )
+    keyword_weight: float = Field(
+        default=0.5, gt=0, lt=1, description="The keyword search's share of a hybrid score."
+    )
+    rerank: int = Field(
+        default=0,
+        ge=0,
+        le=MOST_RESULTS,
+        description="How many of the best nodes the reranking model puts in order; 0 is off.",
+    )
+    top_k: int = Field(
+        default=5,
+        ge=1,
+        le=MOST_RESULTS,
+        description="How many nodes a request gets unless it says otherwise.",
+    )
