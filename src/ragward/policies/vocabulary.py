@@ -15,10 +15,8 @@ IDENTIFIER_ENTITIES = frozenset(
         "PASSPORT",
         "SECRET",
         "UK_NHS",
-        "US_BANK_NUMBER",
         "US_DRIVER_LICENSE",
         "US_ITIN",
-        "US_PASSPORT",
         "US_SSN",
     }
 )
