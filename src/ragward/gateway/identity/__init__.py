@@ -1,0 +1,1 @@
+"""Who is calling: tokens, browser sessions and suspensions."""
