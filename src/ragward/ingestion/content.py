@@ -1,5 +1,6 @@
 """What a reader makes of a file."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -34,5 +35,36 @@ class Content:
     metadata: Mapping[str, MetadataValue] = field(default_factory=dict)
     part: str | None = None
     purview_labels: tuple[PurviewLabel, ...] = ()
-    declared_sensitivity: str | None = None  # as front matter or a mail header spells it
+    declared_sensitivities: tuple[str, ...] = ()  # as front matter or a mail header spells them
     warnings: tuple[str, ...] = ()  # such as pages that gave no text
+    margins: tuple[str, ...] = ()  # lines of page headers, footers and watermarks, where banners stand
+
+
+_HEADING = re.compile(r"(#{1,6})[ \t]+(\S.{0,300})")
+
+
+def content_from_text(title: str, text: str, metadata: Mapping[str, MetadataValue] | None = None) -> Content:
+    """Text that a program sent: split at Markdown headings, and otherwise kept as it came."""
+    sections: list[Section] = []
+    path: list[tuple[int, str]] = []
+    lines: list[str] = []
+
+    def close(next_level: int) -> None:
+        body = "\n".join(lines).strip()
+        if not body and path and path[-1][0] >= next_level:
+            body = path.pop()[1]  # a heading with nothing under it would be lost
+        if body:
+            sections.append(Section(body, tuple(name for _, name in path if name != title)))
+        lines.clear()
+
+    in_code = False
+    for line in re.split(r"\r\n?|\n", text):
+        in_code ^= line.startswith(("```", "~~~"))
+        if not in_code and (heading := _HEADING.fullmatch(line)):
+            level = len(heading[1])
+            close(level)
+            path[:] = [*(step for step in path if step[0] < level), (level, heading[2].strip())]
+        else:
+            lines.append(line)
+    close(0)
+    return Content(title, tuple(sections), metadata or {})

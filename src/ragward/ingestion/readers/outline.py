@@ -1,0 +1,120 @@
+"""Collects what a reader meets, in order, into sections."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from ragward.ingestion.content import Section
+
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\ud800-\udfff]")
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
+_MAX_HEADING_LENGTH = 300
+LIST_ITEM = re.compile(r"\s*([-*+•◦▪‣●■]|\(?(\d{1,3}|[a-z])[.)])\s")
+
+
+def tidy(text: str) -> str:
+    """One line with single spaces and no invisible characters."""
+    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).translate(_LIGATURES).split())
+
+
+def join_wrapped(first: str, second: str) -> str:
+    return first + ("" if _UNSPACED.fullmatch(first[-1:] + second[:1]) else " ") + second
+
+
+class Outline:
+    def __init__(self, title: str = "") -> None:
+        self.title = tidy(title)
+        self._sections: list[Section] = []
+        self._path: list[tuple[int, str]] = []
+        self._blocks: list[list[str]] = []
+        self._page: int | None = None
+        self._in_list = False
+        self._heading_is_bare = False
+
+    def turn_to(self, page: int | None) -> None:
+        self._keep_bare_heading(0)
+        self._close_section()
+        self._page = page
+
+    def heading(self, level: int, text: str) -> None:
+        """Level 1 is the top. A top heading before any text is the title, unless there is another."""
+        text = tidy(text)
+        if len(text) > _MAX_HEADING_LENGTH:
+            self.paragraph(text)
+        elif text:
+            is_first = not (self._sections or self._blocks or self._path)
+            if is_first and level <= 1 and self.title in ("", text):
+                self.title, text = text, ""
+            self.end_headings(level)
+            self._path.append((level, text))
+            self._heading_is_bare = True
+
+    def end_headings(self, level: int = 0) -> None:
+        """What follows is under no heading of this level or deeper."""
+        self._keep_bare_heading(level)
+        self._close_section()
+        self._path = [step for step in self._path if step[0] < level]
+
+    def paragraph(self, text: str) -> None:
+        self._add([line for line in map(tidy, text.splitlines()) if line])
+
+    def item(self, text: str, marker: str = "-", depth: int = 0) -> None:
+        if not (text := tidy(text)):
+            return
+        line = f"{'  ' * depth}{marker} {text}"
+        if self._in_list:
+            self._blocks[-1].append(line)
+        else:
+            self._add([line])
+        self._in_list = True
+
+    def table(self, rows: Iterable[Sequence[str]]) -> None:
+        """Rows above the header become paragraphs, and empty rows and columns go."""
+        grid = [cells for row in rows if any(cells := [tidy(cell) for cell in row])]
+        start = _header_row(grid)
+        for cells in grid[:start]:
+            self.paragraph(" ".join(dict.fromkeys(cells)))
+        self._add(_table_lines(grid[start:]))
+
+    def include(self, heading: str, sections: Iterable[Section]) -> None:
+        """Another document, such as an attachment, under a heading of its own."""
+        self.end_headings()
+        self._sections += [Section(part.text, (tidy(heading), *part.headings)) for part in sections]
+
+    def sections(self) -> tuple[Section, ...]:
+        self.end_headings()
+        return tuple(self._sections)
+
+    def _add(self, lines: list[str]) -> None:
+        if lines:
+            self._blocks.append(lines)
+            self._in_list = self._heading_is_bare = False
+
+    def _keep_bare_heading(self, next_level: int) -> None:
+        """A heading with nothing under it would be in no section, so it becomes text."""
+        if self._heading_is_bare and self._path[-1][0] >= next_level:
+            self.paragraph(self._path.pop()[1] or self.title)
+
+    def _close_section(self) -> None:
+        if self._blocks:
+            text = "\n\n".join("\n".join(lines) for lines in self._blocks)
+            self._sections.append(Section(text, tuple(name for _, name in self._path if name), self._page))
+        self._blocks, self._in_list = [], False
+
+
+def _header_row(grid: list[list[str]]) -> int:
+    """Title rows hold one value, or far fewer than the rows below. A table needs two rows and columns."""
+    filled = [sum(map(bool, cells)) if len(set(cells) - {""}) > 1 else 1 for cells in grid[:50]]
+    widest = max(filled, default=0)
+    start = next((row for row, count in enumerate(filled) if count > 1 and count * 2 >= widest), len(grid))
+    return start if start < len(grid) - 1 else len(grid)
+
+
+def _table_lines(grid: list[list[str]]) -> list[str]:
+    if not grid:
+        return []
+    columns = sorted({column for cells in grid for column, cell in enumerate(cells) if cell})
+    rows = [[cells[n].replace("|", "¦") if n < len(cells) else "" for n in columns] for cells in grid]
+    rows.insert(1, ["---"] * len(columns))
+    return [f"| {' | '.join(cells)} |" for cells in rows]
