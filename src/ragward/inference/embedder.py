@@ -1,0 +1,80 @@
+"""Texts as unit vectors."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections import OrderedDict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ragward.common.digest import digest
+from ragward.inference.network import Network
+from ragward.inference.scheduler import Floats
+
+_REMEMBERED_QUERIES = 256
+
+
+class Embedder(ABC):
+    """`window` is how many of a passage's tokens are read, as `count_tokens` counts them."""
+
+    is_remote = False
+
+    def __init__(self, id: str, window: int) -> None:
+        self.id, self.window = id, window
+        self._queries: OrderedDict[str, Floats] = OrderedDict()
+        self._lock = threading.Lock()
+
+    @property
+    @abstractmethod
+    def dimensions(self) -> int: ...
+
+    @abstractmethod
+    def count_tokens(self, texts: Sequence[str]) -> list[int]: ...
+
+    @abstractmethod
+    def _embed(self, texts: Sequence[str], *, as_queries: bool) -> Floats: ...
+
+    def embed_documents(self, texts: Sequence[str]) -> Floats:
+        return self._unit_vectors(texts, as_queries=False)
+
+    def embed_queries(self, texts: Sequence[str]) -> Floats:
+        return self._unit_vectors(texts, as_queries=True)
+
+    def embed_query(self, text: str) -> Floats:
+        """Intent and search embed the same question, so the latest vectors are kept, under a hash."""
+        key = digest(text)
+        with self._lock:
+            vector = self._queries.get(key)
+        if vector is None:
+            vector = self.embed_queries([text])[0]
+            with self._lock:
+                self._queries[key] = vector
+                if len(self._queries) > _REMEMBERED_QUERIES:
+                    self._queries.popitem(last=False)
+        return vector.copy()
+
+    def _unit_vectors(self, texts: Sequence[str], *, as_queries: bool) -> Floats:
+        if not texts:
+            return np.empty((0, self.dimensions), np.float32)
+        vectors = self._embed(texts, as_queries=as_queries)
+        return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
+
+
+class LocalEmbedder(Embedder):
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        prefix = self.count_tokens([network.card.passage_prefix])[0]
+        super().__init__(network.name, network.tokens.room - prefix)
+
+    @property
+    def dimensions(self) -> int:
+        return self._network.card.dimensions
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        return [len(encoding) for encoding in self._network.tokens.encode(texts)]
+
+    def _embed(self, texts: Sequence[str], *, as_queries: bool) -> Floats:
+        card, tokens = self._network.card, self._network.tokens
+        prefix = card.query_prefix if as_queries else card.passage_prefix
+        encodings = tokens.encode([prefix + text for text in texts])
+        return np.array(self._network.run([tokens.single(each.ids) for each in encodings]), np.float32)

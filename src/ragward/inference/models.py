@@ -1,0 +1,106 @@
+"""The models of one process. Each is opened at first use and then shared by all threads."""
+
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from ragward.common.errors import ConfigurationError
+from ragward.inference.card import Task
+from ragward.inference.embedder import Embedder, LocalEmbedder
+from ragward.inference.entailment import Entailment
+from ragward.inference.network import Network
+from ragward.inference.reranker import Reranker
+from ragward.inference.scheduler import Scheduler
+from ragward.inference.settings import CPU_PROVIDER, ModelSettings
+from ragward.inference.store import ModelStore
+from ragward.inference.token_classifier import TokenClassifier
+
+_REMOTE = "remote:"
+_CPU_BATCH_TOKENS = 256  # a core gains nothing from more, and other callers would wait longer
+_GPU_BATCH_TOKENS = 8192
+Model = TypeVar("Model")
+
+
+class Models:
+    """Relative paths in the settings start at `home`."""
+
+    def __init__(self, settings: ModelSettings, home: Path = Path()) -> None:
+        self.settings = settings
+        self._store = ModelStore(settings, home)
+        batch_tokens = _CPU_BATCH_TOKENS if settings.provider == CPU_PROVIDER else _GPU_BATCH_TOKENS
+        self._scheduler = Scheduler(settings.threads or min(_cores(), 8), batch_tokens)
+        self._opened: dict[tuple[str, str], Any] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def embedder_id(self) -> str:
+        """`embedder.id`, without opening the model."""
+        remote = self.settings.remote_embedder
+        return _REMOTE + remote.model if remote else self.settings.embedder
+
+    @property
+    def embedder(self) -> Embedder:
+        """The embedder for search."""
+        return self.embedder_named(self.embedder_id)
+
+    @property
+    def local_embedder(self) -> Embedder:
+        """The embedder for text that is not masked."""
+        return self._local("embedder", self.settings.embedder, "embedding", LocalEmbedder)
+
+    @property
+    def entailment(self) -> Entailment:
+        return self._local("entailment", self.settings.entailment, "sequence", Entailment)
+
+    @property
+    def reranker(self) -> Reranker:
+        return self._local("reranker", self.settings.reranker, "sequence", Reranker)
+
+    @property
+    def token_classifier(self) -> TokenClassifier:
+        return self._local("token classifier", self.settings.token_classifier, "token", TokenClassifier)
+
+    def embedder_named(self, name: str) -> Embedder:
+        """The embedder whose `id` is `name`, such as the one that an older index was built with."""
+        if name.startswith(_REMOTE):
+            return self._once(("embedder", name), lambda: self._remote(name))
+        return self._local("embedder", name, "embedding", LocalEmbedder)
+
+    def pull(self, folder: Path | None = None) -> dict[str, Path]:
+        """Prepare every local model in `folder`, else in the settings' folder, else in the cache."""
+        wanted: dict[str, Task] = {
+            self.settings.embedder: "embedding",
+            self.settings.entailment: "sequence",
+            self.settings.reranker: "sequence",
+            self.settings.token_classifier: "token",
+        }
+        return {name: self._store.pull(name, task, folder) for name, task in wanted.items()}
+
+    def _local(self, role: str, name: str, task: Task, wrap: Callable[[Network], Model]) -> Model:
+        def open_model() -> Model:
+            network = Network(name, self._store.find(name, task), self.settings.provider, self._scheduler)
+            if network.card.task != task:
+                raise ConfigurationError(f"The model {name} is no {role}. Choose another in [models].")
+            return wrap(network)
+
+        return self._once((role, name), open_model)
+
+    def _remote(self, name: str) -> Embedder:
+        from ragward.inference.remote_embedder import RemoteEmbedder  # the OpenAI client is slow to import
+
+        if self.settings.remote_embedder is None:
+            raise ConfigurationError(f"The embedder {name} needs its endpoint. Set [models.remote_embedder].")
+        return RemoteEmbedder(name, name.removeprefix(_REMOTE), self.settings.remote_embedder)
+
+    def _once(self, key: tuple[str, str], make: Callable[[], Model]) -> Model:
+        if key not in self._opened:
+            with self._lock:
+                if key not in self._opened:
+                    self._opened[key] = make()
+        return cast(Model, self._opened[key])
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,58 @@
+"""Which models run, and on what."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from ragward.common.strict import StrictModel
+
+CPU_PROVIDER = "CPUExecutionProvider"
+
+
+class RemoteEmbedderSettings(StrictModel):
+    base_url: str = Field(
+        "https://api.openai.com/v1", pattern=r"^https?://\S+$", description="An OpenAI-compatible endpoint."
+    )
+    model: str = Field("text-embedding-3-small", min_length=1, description="The endpoint's name for it.")
+    api_key_env: str | None = Field(None, description="The variable that holds the key, if one is needed.")
+    window: int = Field(512, ge=64, description="The most tokens in one text; chunks are cut to fit.")
+    timeout_seconds: float = Field(30, gt=0, description="How long one request may take.")
+
+
+class ModelSettings(StrictModel):
+    """A model is a Hugging Face name, or a folder's path that is absolute or starts with `./`."""
+
+    embedder: str = Field(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        min_length=1,
+        description="Embeds passages and questions for search, and questions for intent.",
+    )
+    entailment: str = Field(
+        "cross-encoder/nli-deberta-v3-small", min_length=1, description="Judges claims against their sources."
+    )
+    reranker: str = Field(
+        "cross-encoder/ms-marco-MiniLM-L6-v2", min_length=1, description="Scores passages for a question."
+    )
+    token_classifier: str = Field(
+        "dslim/distilbert-NER", min_length=1, description="Finds people's names for the PII detector."
+    )
+    remote_embedder: RemoteEmbedderSettings | None = Field(
+        None, description="Embed for search at this endpoint instead. Intent stays on `embedder`."
+    )
+    folder: Path | None = Field(
+        None, description="Take every model from this folder, which `ragward models pull` fills: no network."
+    )
+    threads: int | None = Field(
+        None, ge=1, le=256, description="Cores that all models share. By default every core, up to eight."
+    )
+    provider: str = Field(
+        CPU_PROVIDER, description="The ONNX Runtime execution provider, such as CUDAExecutionProvider."
+    )
+    precision: Literal["auto", "int8", "float32"] = Field(
+        "auto", description="Of the weights. `auto` is int8 on the CPU and float32 on other providers."
+    )
+
+    @property
+    def quantised(self) -> bool:
+        return self.precision == "int8" or (self.precision == "auto" and self.provider == CPU_PROVIDER)
