@@ -1,7 +1,7 @@
 """What a node is (its label), who is named on it (its ACL), and the filter over both."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -50,6 +50,9 @@ class Label:
     def conditions(self) -> frozenset[tuple[str, str]]:
         """The `key=value` conditions of a scope that hold on this label."""
         return frozenset([("collection", self.collection), *self.tags])
+
+    def raised_to(self, level: str | None, levels: Levels) -> "Label":
+        return replace(self, sensitivity=levels.highest(self.sensitivity, level)) if level else self
 
     def to_json(self) -> dict[str, Any]:
         """The keyword arguments of `Label.of`."""

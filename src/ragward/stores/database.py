@@ -62,8 +62,13 @@ class Database:
                     yield connection
             else:
                 with connection.execution_options(isolation_level="READ COMMITTED").begin():
-                    connection.execute(select(func.pg_advisory_xact_lock(_lock_id(lock))))
+                    self.lock(connection, lock)
                     yield connection
+
+    def lock(self, connection: Connection, name: str) -> None:
+        """Hold `name` until the transaction ends. On SQLite a write transaction is alone anyway."""
+        if not self.file:
+            connection.execute(select(func.pg_advisory_xact_lock(_lock_id(name))))
 
     @contextmanager
     def exclusive(self, name: str, part: str = "catalog") -> Iterator[None]:

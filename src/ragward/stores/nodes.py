@@ -1,9 +1,9 @@
 """A node: the unit that is indexed, retrieved and cited."""
 
-from collections.abc import Container, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Container
+from dataclasses import dataclass
 
+from ragward.common.digest import digest
 from ragward.inference.pii.spans import MarkedText
 from ragward.policies.labels import Label
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
@@ -21,11 +21,49 @@ class Node:
     label: Label
     page: int | None = None
     suspicious: bool = False  # holds text that reads as instructions to a model
-    metadata: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def searchable_text(self) -> str:
         return searchable_text(self.title, self.heading, self.body)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A node's text, before it has a place in the catalog."""
+
+    title: MarkedText
+    heading: MarkedText
+    body: MarkedText
+    page: int | None = None
+    suspicious: bool = False
+
+    @property
+    def searchable_text(self) -> str:
+        return searchable_text(self.title, self.heading, self.body)
+
+    @property
+    def anonymous_text(self) -> str:
+        """What a remote embedder is sent."""
+        parts = (self.title, self.heading, self.body)
+        return searchable_text(*parts, hidden={span.type for part in parts for span in part.spans})
+
+    @property
+    def text_hash(self) -> str:
+        return digest(self.searchable_text)
+
+    @property
+    def has_identifiers(self) -> bool:
+        parts = (self.title, self.heading, self.body)
+        return any(span.type in IDENTIFIER_ENTITIES for part in parts for span in part.spans)
+
+
+def document_key(document_id: str) -> str:
+    return digest("document", document_id)
+
+
+def node_id(key: str, chunking: str, ordinal: int) -> str:
+    """The same across revisions, so a hit from an index that lags still finds the current text."""
+    return digest("node", key, chunking, ordinal)
 
 
 def searchable_text(

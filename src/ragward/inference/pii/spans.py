@@ -1,5 +1,6 @@
 """Text together with the places where personal data was found in it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -23,10 +24,14 @@ class MarkedText:
         """A part of the text. A span that is cut stays a span on both sides."""
         spans = tuple(
             Span(max(span.start, start) - start, min(span.end, end) - start, span.type)
-            for span in self.spans
-            if span.start < end and span.end > start
+            for span in self.spans_within(start, end)
         )
         return MarkedText(self.text[start:end], spans)
+
+    def spans_within(self, start: int, end: int) -> tuple[Span, ...]:
+        """The spans that touch this range."""
+        first = bisect_right(self.spans, start, key=lambda span: span.end)
+        return self.spans[first : bisect_left(self.spans, end, key=lambda span: span.start)]
 
     @classmethod
     def join(cls, separator: str, parts: Iterable["MarkedText"]) -> "MarkedText":

@@ -1,0 +1,216 @@
+"""Keeping each index version in step with the catalog."""
+
+import threading
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+
+from ragward.common.errors import ConfigurationError
+from ragward.inference.embedder import Embedder
+from ragward.inference.models import Models
+from ragward.ingestion.chunking import Chunker
+from ragward.policies.labels import Label
+from ragward.stores import entries, outbox
+from ragward.stores.database import Database, batches
+from ragward.stores.documents import find_contents, find_documents
+from ragward.stores.indexes.base import Index, IndexEntry, Vector
+from ragward.stores.nodes import Chunk, document_key
+from ragward.stores.snapshots import Snapshots
+from ragward.stores.tables import CATALOG_LOCK
+from ragward.stores.terms import index_terms
+from ragward.stores.vectors import load_vectors, store_vectors
+from ragward.stores.versions import (
+    IndexVersion,
+    Recipe,
+    create_version,
+    list_versions,
+    live_number,
+    make_live,
+)
+from ragward.stores.writes import catalog_write
+
+REMOTE_EMBEDDER = "llm:embedder"
+_DOCUMENTS_PER_WRITE = 200
+
+
+class Indexer:
+    def __init__(
+        self,
+        database: Database,
+        snapshots: Snapshots,
+        models: Models,
+        configured: Callable[[], Recipe],
+        open_index: Callable[[IndexVersion], Index],
+        identifier_level: str,
+    ) -> None:
+        self._database = database
+        self._snapshots = snapshots
+        self._models = models
+        self._configured = configured
+        self._open_index = open_index
+        self._identifier_level = identifier_level
+        self._known: dict[int, IndexVersion] = {}
+        self._open: dict[str, Index] = {}
+        self._lock = threading.Lock()
+
+    def versions(self) -> list[IndexVersion]:
+        with self._database.read() as connection:
+            return list_versions(connection)
+
+    def live(self) -> IndexVersion:
+        with self._database.read() as connection:
+            number = live_number(connection)
+        return self.version(number)
+
+    def version(self, number: int) -> IndexVersion:
+        """Number 0 is the live version of a workspace that has none yet: it is made from the settings."""
+        number = number or self._create_first()
+        if number not in self._known:
+            self._known = {version.number: version for version in self.versions()}
+        if number not in self._known:
+            raise ConfigurationError(f"There is no index version {number}. See `ragward index list`.")
+        return self._known[number]
+
+    def index(self, version: IndexVersion) -> Index:
+        """Checked on first use; after a failure the next call tries again."""
+        if version.name not in self._open:
+            index = self._open_index(version)
+            try:
+                index.check()
+            except BaseException:
+                index.close()
+                raise
+            with self._lock:
+                if self._open.setdefault(version.name, index) is not index:
+                    index.close()
+        return self._open[version.name]
+
+    def embedder(self, version: IndexVersion) -> Embedder:
+        embedder = self._models.embedder_named(version.recipe.embedder)
+        if embedder.id != version.recipe.embedder_id:
+            raise ConfigurationError(
+                f"The model {version.recipe.embedder} is not the one that built index version {version.number}, "
+                "so their vectors do not compare. Put that model back, or run `ragward index build`."
+            )
+        return embedder
+
+    def chunker(self, version: IndexVersion) -> Chunker:
+        return Chunker(self.embedder(version).count_tokens, version.recipe.chunk_tokens)
+
+    def vectors(self, version: IndexVersion, chunks: Sequence[tuple[Chunk, Label | None]]) -> list[Vector]:
+        """Each chunk's vector, embedding only text that the catalog has no vector for."""
+        recipe, hashes = version.recipe, [chunk.text_hash for chunk, _ in chunks]
+        found = load_vectors(self._database, recipe.embedder_id, hashes)
+        if missing := [(key, *pair) for key, pair in zip(hashes, chunks, strict=True) if key not in found]:
+            embedder = self.embedder(version)
+            for batch in batches(self._texts_to_embed(embedder, missing).items(), 256):
+                made = embedder.embed_documents([text for _, text in batch])
+                fresh = {key: vector for (key, _), vector in zip(batch, made, strict=True)}
+                store_vectors(self._database, recipe.embedder_id, fresh)
+                found |= fresh
+        # What a remote embedder may not receive is found by its keywords alone.
+        blank = np.full(recipe.dimensions, recipe.dimensions**-0.5, dtype=np.float32)
+        return [found.get(key, blank) for key in hashes]
+
+    def backlog(self, version: IndexVersion) -> int:
+        with self._database.read() as connection:
+            return outbox.backlog(connection, version.number)
+
+    def catch_up(
+        self,
+        version: IndexVersion | None = None,
+        document_ids: Collection[str] | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> int:
+        """Write what the outbox owes a version (the live one by default), for some documents or for all."""
+        version, done = version or self.live(), 0
+        keys = None if document_ids is None else list(map(document_key, document_ids))
+        while self._pending(version, keys):
+            # Under the lock, or a slower writer could put an older state over a newer one.
+            with self._database.exclusive(f"index-{version.number}"):
+                if tickets := self._pending(version, keys):
+                    self.index(version).replace(tickets, self._entries(version, tickets))
+                    with self._database.write(CATALOG_LOCK) as connection:
+                        outbox.settle(connection, version.number, tickets)
+            done += len(tickets)
+            if progress:
+                progress(len(tickets))
+        return done
+
+    def optimize(self, version: IndexVersion | None = None) -> None:
+        version = version or self.live()
+        with self._database.exclusive(f"index-{version.number}"):
+            self.index(version).optimize()
+
+    def purge(self, version: IndexVersion) -> None:
+        with self._database.exclusive(f"index-{version.number}"):
+            self.index(version).purge()
+
+    def heal(self, version: IndexVersion | None = None) -> None:
+        """Catch up, and refill an index that was lost or restored from another time."""
+        version = version or self.live()
+        self.catch_up(version)
+        with self._database.read() as connection:
+            expected = entries.count_indexable(connection, version.recipe.chunking)
+        if self.index(version).count() < expected and not self.backlog(version):
+            self.refill(version)
+            self.catch_up(version)
+        self.optimize(version)
+
+    def refill(self, version: IndexVersion) -> None:
+        with self._database.write(CATALOG_LOCK) as connection:
+            outbox.enqueue_all(connection, version.number)
+
+    def close(self) -> None:
+        for index in self._open.values():
+            index.close()
+
+    def _create_first(self) -> int:
+        recipe = self._configured()
+        with self._database.write(CATALOG_LOCK) as connection:
+            if not live_number(connection):
+                make_live(connection, create_version(connection, recipe).number)
+            return live_number(connection)
+
+    def _pending(self, version: IndexVersion, keys: list[str] | None) -> dict[str, str]:
+        with self._database.read() as connection:
+            return outbox.pending(connection, version.number, _DOCUMENTS_PER_WRITE, keys)
+
+    def _entries(self, version: IndexVersion, keys: Collection[str]) -> list[IndexEntry]:
+        self._cut_missing(version, keys)
+        with self._database.read() as connection:
+            nodes = entries.indexable_nodes(connection, version.recipe.chunking, keys)
+        labels = self._snapshots.current().labels_by_key
+        vectors = self.vectors(version, [(node.chunk, labels[node.label_key]) for node in nodes])
+        return [
+            IndexEntry(n.id, n.document_key, n.label_key, n.acl, index_terms(n.chunk.searchable_text), vector)
+            for n, vector in zip(nodes, vectors, strict=True)
+        ]
+
+    def _cut_missing(self, version: IndexVersion, keys: Collection[str]) -> None:
+        """Make this version's nodes for documents that were ingested under another chunking."""
+        with self._database.read() as connection:
+            ids = entries.ids_without_nodes(connection, version.recipe.chunking, keys)
+            # Documents before contents: a change in between then shows under the lock below.
+            before = find_documents(connection, ids)
+            contents = find_contents(connection, [document.key for document in before.values()])
+        if not contents:
+            return
+        chunks = {key: self.chunker(version).chunks(content) for key, content in contents.items()}
+        levels = self._snapshots.current().policy.levels
+        with catalog_write(self._database, levels, self._identifier_level) as write:
+            for now in find_documents(write.connection, before).values():
+                if (now.content_hash, now.detector) == (before[now.id].content_hash, before[now.id].detector):
+                    write.add_nodes(now, version.recipe.chunking, chunks[now.key])
+
+    def _texts_to_embed(
+        self, embedder: Embedder, chunks: list[tuple[str, Chunk, Label | None]]
+    ) -> dict[str, str]:
+        if not embedder.is_remote:
+            return {key: chunk.searchable_text for key, chunk, _ in chunks}
+        rights = self._snapshots.current().rights(frozenset([REMOTE_EMBEDDER]))
+        return {
+            key: chunk.anonymous_text
+            for key, chunk, label in chunks
+            if label and rights.may("receive", label)
+        }

@@ -1,0 +1,278 @@
+"""Every change to a document: its content, its access and its deletion.
+
+Each method commits to the catalog, which binds the next request. `Indexer.catch_up` then tells the index.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+
+from ragward.common.digest import digest
+from ragward.common.errors import ConflictError, InvalidInputError, NotFoundError
+from ragward.inference.pii.detector import PiiDetector
+from ragward.ingestion.drafts import Change, Draft, Outcome, Status, Witness, check_document_id
+from ragward.ingestion.indexer import Indexer
+from ragward.ingestion.marking import mark_content, unmarked
+from ragward.policies.access import Access
+from ragward.policies.grounds import Grounds
+from ragward.policies.labels import Levels
+from ragward.stores.content import MarkedContent
+from ragward.stores.database import Database, batches
+from ragward.stores.documents import Document, Documents, find_documents
+from ragward.stores.nodes import Chunk, document_key
+from ragward.stores.snapshots import Snapshots
+from ragward.stores.writes import CatalogWrite, buried, catalog_write
+
+_WITHHELD = "it was deleted on purpose. Ingest it with --revive to bring it back"
+
+
+@dataclass(frozen=True)
+class _Revision:
+    """New content, scanned and cut before the transaction so that the lock is held briefly."""
+
+    content: MarkedContent
+    chunking: str
+    chunks: list[Chunk]
+
+
+class Ingestor:
+    def __init__(
+        self,
+        database: Database,
+        snapshots: Snapshots,
+        indexer: Indexer,
+        detector: Callable[[], PiiDetector],
+        identifier_level: str,
+    ) -> None:
+        self._database = database
+        self._documents = Documents(database)
+        self._snapshots = snapshots
+        self._indexer = indexer
+        self._detector = detector
+        self._identifier_level = identifier_level
+
+    @property
+    def scan_fingerprint(self) -> str:
+        return digest(self._detector().fingerprint, self._identifier_level)
+
+    def put(self, drafts: Sequence[Draft], witness: Witness, *, revive: bool = False) -> list[Outcome]:
+        """Store a batch in one transaction. A bad draft fails alone, and its previous revision stays."""
+        levels = self._levels()
+        stored = self._documents.find(draft.id for draft in drafts)
+        with self._database.read() as connection:
+            dead = set() if revive else buried(connection, [document_key(draft.id) for draft in drafts])
+        outcomes: dict[int, Outcome] = {}
+        accepted: dict[str, Draft] = {}
+        for place, draft in enumerate(drafts):
+            try:
+                _check(draft, stored.get(draft.id), levels, repeated=draft.id in accepted)
+            except InvalidInputError as error:
+                outcomes[place] = Outcome(draft.id, "failed", str(error))
+            else:
+                if document_key(draft.id) in dead:
+                    outcomes[place] = Outcome(draft.id, "withheld", _WITHHELD)
+                else:
+                    accepted[draft.id] = draft
+        revisions = self._prepare(list(accepted.values()), stored, levels)
+        done = self._commit(accepted, revisions, levels, witness, revive) if accepted else {}
+        return [outcomes.get(place) or done[draft.id] for place, draft in enumerate(drafts)]
+
+    def restate(self, document_ids: Sequence[str], grounds: Grounds, witness: Witness) -> list[Outcome]:
+        """Take new access from a source whose content is unchanged or cannot be read."""
+        levels = self._levels()
+        changes = self._reground(document_ids, lambda old: old.restated(grounds, levels), witness)
+        return [_outcome(change.before, change.after) for change in changes if change.after]
+
+    def amend(self, document_id: str, change: Access, witness: Witness) -> Document:
+        """Change the given keys of a document's access, in a way that ingesting it again cannot undo."""
+        change.label(self._levels())
+        changes = self._reground([document_id], lambda old: old.amended(change), witness)
+        if not changes or changes[0].after is None:
+            raise NotFoundError("No such document.")
+        return changes[0].after
+
+    def remove(self, document_ids: Iterable[str], witness: Witness, *, bury: bool = False) -> list[Outcome]:
+        """Delete documents. A buried one stays deleted though its source still has it."""
+        with self._write(self._levels()) as write:
+            found = find_documents(write.connection, document_ids)
+            for document in found.values():
+                write.delete(document)
+                if bury:
+                    write.bury(document)
+            witness(write.connection, [Change("delete", document, None) for document in found.values()])
+        return [Outcome(document_id, "removed") for document_id in found]
+
+    def rescan(self, witness: Witness) -> int:
+        """Scan again what an earlier PII detector scanned, and say how many documents that was."""
+        count, levels, fingerprint = 0, self._levels(), self.scan_fingerprint
+        for stale in batches(self._documents.not_scanned_by(fingerprint), 16):
+            old = [(document, self._documents.content(document.id)) for document in stale]
+            present = [
+                (d, mark_content(self._detector(), unmarked(content))) for d, content in old if content
+            ]
+            revisions = self._cut([(document.grounds, content) for document, content in present])
+            with self._write(levels) as write:
+                now = find_documents(write.connection, [document.id for document in stale])
+                changes = []
+                for (document, _), revision in zip(present, revisions, strict=True):
+                    if (before := now.get(document.id)) and before.revision == document.revision:
+                        after = replace(before, title=revision.content.title, detector=fingerprint)
+                        changes.append(_store(write, before, after, revision))
+                witness(write.connection, changes)
+            count += len(changes)
+        return count
+
+    def _prepare(
+        self, drafts: list[Draft], stored: dict[str, Document], levels: Levels
+    ) -> dict[str, _Revision]:
+        fingerprint, fresh = self.scan_fingerprint, {}
+        for draft in drafts:
+            old, content_hash = stored.get(draft.id), _content_hash(draft)
+            if old and (old.content_hash, old.detector) == (content_hash, fingerprint):
+                continue
+            earlier = self._documents.content_like(content_hash, fingerprint)
+            if earlier is None and old and old.detector == fingerprint:
+                earlier = self._documents.content(old.id)
+            marked = mark_content(self._detector(), draft.content, earlier)
+            fresh[draft.id] = (_grounds(draft, old, levels), marked)
+        return dict(zip(fresh, self._cut(list(fresh.values())), strict=True))
+
+    def _cut(self, contents: list[tuple[Grounds, MarkedContent]]) -> list[_Revision]:
+        if not contents:
+            return []
+        version, levels = self._indexer.live(), self._levels()
+        chunker = self._indexer.chunker(version)
+        revisions = [_Revision(c, version.recipe.chunking, chunker.chunks(c)) for _, c in contents]
+        labelled = []
+        for (grounds, _), revision in zip(contents, revisions, strict=True):
+            label = None if grounds.quarantine() else grounds.label(levels)
+            raised = label and label.raised_to(self._identifier_level, levels)
+            labelled += [(chunk, raised if chunk.has_identifiers else label) for chunk in revision.chunks]
+        self._indexer.vectors(version, labelled)
+        return revisions
+
+    def _commit(
+        self,
+        drafts: dict[str, Draft],
+        revisions: dict[str, _Revision],
+        levels: Levels,
+        witness: Witness,
+        revive: bool,
+    ) -> dict[str, Outcome]:
+        outcomes, changes, fingerprint = {}, [], self.scan_fingerprint
+        with self._write(levels) as write:
+            # Read again under the lock: a revocation or a deletion may have landed during the scan.
+            stored, keys = find_documents(write.connection, drafts), list(map(document_key, drafts))
+            if revive:
+                write.unbury(keys)
+            dead = buried(write.connection, keys)
+            for draft in drafts.values():
+                before, revision = stored.get(draft.id), revisions.get(draft.id)
+                if document_key(draft.id) in dead:
+                    outcomes[draft.id] = Outcome(draft.id, "withheld", _WITHHELD)
+                    continue
+                after = _revised(draft, before, revision, levels, fingerprint)
+                changes.append(_store(write, before, after, revision))
+                outcomes[draft.id] = _outcome(before, after, draft.content.warnings + _notes(revision))
+            witness(write.connection, changes)
+        return outcomes
+
+    def _reground(
+        self, ids: Sequence[str], change: Callable[[Grounds], Grounds], witness: Witness
+    ) -> list[Change]:
+        levels = self._levels()
+        with self._write(levels) as write:
+            found = find_documents(write.connection, ids).values()
+            changes = [_store(write, old, _grounded(old, change(old.grounds), levels), None) for old in found]
+            witness(write.connection, changes)
+        return changes
+
+    def _levels(self) -> Levels:
+        return self._snapshots.current().policy.levels
+
+    def _write(self, levels: Levels) -> AbstractContextManager[CatalogWrite]:
+        return catalog_write(self._database, levels, self._identifier_level)
+
+
+def _check(draft: Draft, stored: Document | None, levels: Levels, repeated: bool) -> None:
+    check_document_id(draft.id)
+    Grounds(draft.access, draft.floor).label(levels)
+    if repeated:
+        raise InvalidInputError("this id is given twice. Keep one.")
+    if not any(section.text.strip() for section in draft.content.sections):
+        raise InvalidInputError("it has no text.")
+    owner = stored and stored.origin and stored.origin.source
+    if stored and draft.origin and owner != draft.origin.source:
+        raise InvalidInputError(
+            f"its id is taken by a document from {owner or 'the API'}. Rename one of them."
+        )
+
+
+def _content_hash(draft: Draft) -> str:
+    content = draft.content
+    return digest(
+        content.title, [(s.text, s.headings, s.page) for s in content.sections], dict(content.metadata)
+    )
+
+
+def _grounds(draft: Draft, stored: Document | None, levels: Levels) -> Grounds:
+    if stored is None:
+        return Grounds(draft.access, draft.floor, draft.objection)
+    stated = draft.access if draft.origin else stored.grounds.stated.overlaid(draft.access)
+    return stored.grounds.restated(Grounds(stated, draft.floor, draft.objection), levels)
+
+
+def _grounded(document: Document, grounds: Grounds, levels: Levels) -> Document:
+    return replace(
+        document,
+        grounds=grounds,
+        label=grounds.label(levels),
+        acl=grounds.acl(),
+        quarantine=grounds.quarantine(),
+    )
+
+
+def _revised(
+    draft: Draft, before: Document | None, revision: _Revision | None, levels: Levels, fingerprint: str
+) -> Document:
+    grounds, content_hash = _grounds(draft, before, levels), _content_hash(draft)
+    unchanged = before is not None and before.content_hash == content_hash
+    if revision is not None:
+        title = revision.content.title
+    elif before and unchanged:
+        title, fingerprint = before.title, before.detector
+    else:
+        raise ConflictError("Another writer changed a document meanwhile. Try again.")
+    number = (before.revision if before else 0) + (not unchanged)
+    origin = draft.origin or (before and before.origin and replace(before.origin, fingerprint=""))
+    access = grounds.label(levels), grounds.acl(), grounds.quarantine()
+    return Document(draft.id, number, title, *access, grounds, origin or None, content_hash, fingerprint)
+
+
+def _store(
+    write: CatalogWrite, before: Document | None, after: Document, revision: _Revision | None
+) -> Change:
+    if after != before:
+        write.save(after)
+    if revision:
+        write.replace_content(after, revision.content)
+        write.add_nodes(after, revision.chunking, revision.chunks)
+    if revision or before is None or before.effective_access != after.effective_access:
+        write.apply_access(after)
+    return Change("ingest" if revision else "access", before, after)
+
+
+def _outcome(before: Document | None, after: Document, warnings: tuple[str, ...] = ()) -> Outcome:
+    if overruled := after.grounds.overruled():
+        warnings += (f"a change made through the API still decides its {' and '.join(overruled)}",)
+    status: Status = "changed" if before else "added"
+    if after.quarantine:
+        status = "quarantined"
+    elif before and (before.revision, before.effective_access) == (after.revision, after.effective_access):
+        status = "unchanged"
+    return Outcome(after.id, status, after.quarantine, warnings)
+
+
+def _notes(revision: _Revision | None) -> tuple[str, ...]:
+    planted = revision is not None and any(chunk.suspicious for chunk in revision.chunks)
+    return ("part of it reads as instructions to a model, and is never sent to one",) if planted else ()

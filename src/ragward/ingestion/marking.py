@@ -1,0 +1,79 @@
+"""Finding the personal data in a document's content, once."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from ragward.inference.pii.detector import PiiDetector
+from ragward.inference.pii.spans import MarkedText
+from ragward.ingestion.content import Content, MetadataValue, Section
+from ragward.stores.content import MarkedContent, MarkedSection, Scalar
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def mark_content(
+    detector: PiiDetector, content: Content, earlier: MarkedContent | None = None
+) -> MarkedContent:
+    """Scan only the texts that an `earlier` scan does not hold."""
+    known = {"": MarkedText("")} | {
+        marked.text: marked for marked in (_scanned_texts(earlier) if earlier else ())
+    }
+    if fresh := list(dict.fromkeys(text for text in _texts(content) if text not in known)):
+        known |= dict(zip(fresh, detector.mark(fresh), strict=True))
+    return _assemble(content, known)
+
+
+def unmarked(content: MarkedContent) -> Content:
+    def plain(value: Scalar | tuple[MarkedText, ...]) -> MetadataValue:
+        if isinstance(value, tuple):
+            return [item.text for item in value]
+        return value.text if isinstance(value, MarkedText) else value
+
+    sections = tuple(Section(part.body.text, (part.heading.text,), part.page) for part in content.sections)
+    return Content(content.title.text, sections, {name: plain(v) for name, v in content.metadata.items()})
+
+
+def _texts(content: Content) -> Iterator[str]:
+    yield _storable(content.title)
+    for section in content.sections:
+        yield from (_path(section), _storable(section.text))
+    for name, value in content.metadata.items():
+        items = value if isinstance(value, list) else [value]
+        yield from (_storable(f"{name}: {item}") for item in items if not isinstance(item, bool))
+
+
+def _scanned_texts(content: MarkedContent) -> Iterator[MarkedText]:
+    yield content.title
+    for section in content.sections:
+        yield from (section.heading, section.body)
+    for name, value in content.fields():
+        if isinstance(value, MarkedText):
+            yield MarkedText.join(": ", [MarkedText(name), value])
+
+
+def _assemble(content: Content, known: Mapping[str, MarkedText]) -> MarkedContent:
+    def field(name: str, value: object) -> MarkedText:
+        # Scanned behind its name, which is often the only cue: `passport: 512345678`.
+        line = known[_storable(f"{name}: {value}")]
+        return line.slice(len(name) + 2, len(line.text))
+
+    def marked(name: str, value: MetadataValue) -> Scalar | tuple[MarkedText, ...]:
+        if isinstance(value, list):
+            return tuple(field(name, item) for item in value)
+        if isinstance(value, bool):
+            return value
+        return field(name, value) if isinstance(value, str) or field(name, value).spans else value
+
+    return MarkedContent(
+        known[_storable(content.title)],
+        tuple(MarkedSection(known[_path(s)], known[_storable(s.text)], s.page) for s in content.sections),
+        {_storable(name): marked(name, value) for name, value in content.metadata.items()},
+    )
+
+
+def _path(section: Section) -> str:
+    return _storable(" > ".join(filter(None, section.headings)))
+
+
+def _storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)

@@ -1,0 +1,94 @@
+"""How a document's label and ACL follow from what its source states and what was changed afterwards.
+
+Changes made through the API are kept apart from what the source states, so that ingesting the source again
+cannot undo them, while the source's own later changes still apply.
+"""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from ragward.policies.access import Access
+from ragward.policies.labels import Acl, Label, Levels
+
+
+@dataclass(frozen=True)
+class Amendments:
+    """Changes made through the API."""
+
+    label: dict[str, Any] = field(default_factory=dict)  # any of collection, sensitivity, tags
+    added: dict[str, list[str]] = field(default_factory=dict)  # under `readers` and `denied`
+    removed: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Grounds:
+    stated: Access
+    floor: str | None = None  # from markings in the document, which can only raise
+    objection: str | None = None  # why the source wants it quarantined
+    amendments: Amendments = field(default_factory=Amendments)
+
+    def label(self, levels: Levels) -> Label | None:
+        label = self._access().label(levels)
+        return label and label.raised_to(self.floor, levels)
+
+    def acl(self) -> Acl:
+        return self._access().acl()
+
+    def quarantine(self) -> str | None:
+        """Why nobody may read the document, if that is so."""
+        missing = self._access().missing()
+        return self.objection or (f"it has no {' and no '.join(missing)}" if missing else None)
+
+    def overruled(self) -> list[str]:
+        """The keys in which the source states one thing and an amendment another."""
+        current = self._access().given()
+        return [key for key, value in self.stated.given().items() if current[key] != value]
+
+    def amended(self, change: Access) -> "Grounds":
+        given, old, current = change.given(), self.amendments, self._access().given()
+        added, removed = dict(old.added), dict(old.removed)
+        for key in given.keys() & {"readers", "denied"}:
+            wanted = set(given.pop(key))
+            stated = set(getattr(self.stated, key) or ())
+            # A deny that the API confirms outlives the source's; a grant that it confirms does not.
+            added[key] = sorted(wanted if key == "denied" else wanted - stated)
+            gone = stated | {*removed.get(key, ())} | (set(current[key]) if key == "readers" else set())
+            removed[key] = sorted(gone - wanted)
+        return replace(self, amendments=Amendments(old.label | given, added, removed))
+
+    def restated(self, newer: "Grounds", levels: Levels) -> "Grounds":
+        """Take the source's latest word. Its change of label wins, but cannot lower an amended level."""
+        before, after, label = self.stated.given(), newer.stated.given(), dict(self.amendments.label)
+        for key in label.keys() & after.keys():
+            if key == "sensitivity" and after[key] != before.get(key):
+                label[key] = levels.highest(label[key], after[key])
+            elif key in before and after[key] != before[key]:
+                del label[key]
+        # A lifted deny is forgotten once the source drops it, so that the source can deny the name again.
+        lifted = [
+            name for name in self.amendments.removed.get("denied", ()) if name in after.get("denied", ())
+        ]
+        removed = {
+            key: lifted if key == "denied" else names for key, names in self.amendments.removed.items()
+        }
+        return replace(newer, amendments=Amendments(label, self.amendments.added, removed))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "stated": self.stated.given(),
+            "floor": self.floor,
+            "objection": self.objection,
+            "amendments": asdict(self.amendments),
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Grounds":
+        stated = Access.model_construct(**stored["stated"])
+        return cls(stated, stored["floor"], stored["objection"], Amendments(**stored["amendments"]))
+
+    def _access(self) -> Access:
+        keys = self.stated.given() | self.amendments.label
+        for key in ("readers", "denied"):
+            kept = set(keys.get(key, ())) - set(self.amendments.removed.get(key, ()))
+            keys[key] = sorted(kept.union(self.amendments.added.get(key, ())))
+        return Access.model_construct(**keys)

@@ -1,0 +1,152 @@
+"""Documents as the catalog holds them, and reading them with no regard to who asks."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select
+
+from ragward.inference.pii.spans import MarkedText
+from ragward.policies.grounds import Grounds
+from ragward.policies.labels import Acl, Label
+from ragward.stores.content import MarkedContent
+from ragward.stores.database import Database, batches
+from ragward.stores.nodes import document_key
+from ragward.stores.tables import CATALOG_LOCK, contents, documents, nodes, sources
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where sync found a document. `fingerprint` is whatever lets it skip the file next time."""
+
+    source: str
+    path: str
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    revision: int
+    title: MarkedText
+    label: Label | None
+    acl: Acl
+    quarantine: str | None  # why nobody may read it
+    grounds: Grounds
+    origin: Origin | None
+    content_hash: str
+    detector: str  # fingerprint of the PII detector that scanned it
+
+    @property
+    def key(self) -> str:
+        return document_key(self.id)
+
+    @property
+    def effective_access(self) -> tuple[Label | None, Acl, str | None]:
+        return self.label, self.acl, self.quarantine
+
+
+def find_documents(connection: Connection, ids: Iterable[str]) -> dict[str, Document]:
+    found = {}
+    for batch in batches(map(document_key, ids)):
+        for row in connection.execute(select(documents).where(documents.c.key.in_(batch))):
+            found[row.id] = _document(row)
+    return found
+
+
+def find_contents(connection: Connection, keys: Collection[str]) -> dict[str, MarkedContent]:
+    rows = connection.execute(select(contents).where(contents.c.document_key.in_(keys)))
+    return {row.document_key: MarkedContent.from_json(row.content) for row in rows}
+
+
+def _document(row: Row[Any]) -> Document:
+    return Document(
+        row.id,
+        row.revision,
+        MarkedText.from_json(row.title),
+        row.label and Label.of(**row.label),
+        Acl(frozenset(row.readers), frozenset(row.denied)),
+        row.quarantine,
+        Grounds.from_json(row.grounds),
+        row.source and Origin(row.source, row.path, row.fingerprint),
+        row.content_hash,
+        row.detector,
+    )
+
+
+class Documents:
+    """For ingestion and for operators. What a caller is shown goes through `ReadableNodes` instead."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, document_id: str) -> Document | None:
+        return self.find([document_id]).get(document_id)
+
+    def find(self, ids: Iterable[str]) -> dict[str, Document]:
+        with self._database.read() as connection:
+            return find_documents(connection, ids)
+
+    def content(self, document_id: str) -> MarkedContent | None:
+        key = document_key(document_id)
+        with self._database.read() as connection:
+            return find_contents(connection, [key]).get(key)
+
+    def content_like(self, content_hash: str, detector: str) -> MarkedContent | None:
+        """The scan of an identical document, as after a rename."""
+        same = (documents.c.content_hash == content_hash) & (documents.c.detector == detector)
+        with self._database.read() as connection:
+            stored = connection.scalar(select(contents.c.content).join(documents).where(same).limit(1))
+        return None if stored is None else MarkedContent.from_json(stored)
+
+    def count(self) -> int:
+        with self._database.read() as connection:
+            return connection.execute(select(func.count()).select_from(documents)).scalar_one()
+
+    def all(self) -> Iterator[Document]:
+        return self._stream()
+
+    def of_source(self, source: str) -> Iterator[Document]:
+        return self._stream(documents.c.source == source)
+
+    def quarantined(self) -> Iterator[Document]:
+        return self._stream(documents.c.quarantine.is_not(None))
+
+    def suspicious(self) -> Iterator[Document]:
+        return self._stream(documents.c.key.in_(select(nodes.c.document_key).where(nodes.c.suspicious)))
+
+    def not_scanned_by(self, detector: str) -> Iterator[Document]:
+        return self._stream(documents.c.detector != detector)
+
+    def raised_nodes(self, document_id: str) -> dict[str, int]:
+        """How many of a document's nodes hold identifiers, by the key of their label."""
+        query = (
+            select(nodes.c.label_key, func.count(nodes.c.ordinal.distinct()))
+            .where(nodes.c.document_key == document_key(document_id), nodes.c.has_identifiers)
+            .group_by(nodes.c.label_key)
+        )
+        with self._database.read() as connection:
+            return {key: count for key, count in connection.execute(query) if key}
+
+    def source_options(self, source: str) -> dict[str, Any] | None:
+        with self._database.read() as connection:
+            return connection.scalar(select(sources.c.options).where(sources.c.source == source))
+
+    def remember_source(self, source: str, options: dict[str, Any]) -> None:
+        insert = self._database.insert(sources).values(source=source, options=options)
+        with self._database.write(CATALOG_LOCK) as connection:
+            connection.execute(
+                insert.on_conflict_do_update(index_elements=["source"], set_={"options": options})
+            )
+
+    def _stream(self, *conditions: ColumnElement[bool]) -> Iterator[Document]:
+        """In order of id, a page at a time, holding no connection between pages."""
+        after = ""
+        while True:
+            query = select(documents).where(documents.c.id > after, *conditions).order_by(documents.c.id)
+            with self._database.read() as connection:
+                page = [_document(row) for row in connection.execute(query.limit(500))]
+            if not page:
+                return
+            yield from page
+            after = page[-1].id

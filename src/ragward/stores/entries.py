@@ -1,0 +1,47 @@
+"""What the catalog says an index should hold."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, func, select
+
+from ragward.inference.pii.spans import MarkedText
+from ragward.policies.labels import Acl
+from ragward.stores.nodes import Chunk
+from ragward.stores.tables import documents, nodes
+
+
+@dataclass(frozen=True)
+class IndexableNode:
+    id: str
+    document_key: str
+    label_key: str
+    acl: Acl
+    chunk: Chunk
+
+
+def indexable_nodes(connection: Connection, chunking: str, keys: Collection[str]) -> list[IndexableNode]:
+    """A quarantined document has none."""
+    query = select(nodes, documents.c.title, documents.c.readers, documents.c.denied).join(documents)
+    query = query.where(nodes.c.document_key.in_(keys), nodes.c.chunking == chunking)
+    return [
+        IndexableNode(
+            row.id,
+            row.document_key,
+            row.label_key,
+            Acl(frozenset(row.readers), frozenset(row.denied)),
+            Chunk(*map(MarkedText.from_json, (row.title, row.heading, row.body))),
+        )
+        for row in connection.execute(query.where(nodes.c.label_key.is_not(None)))
+    ]
+
+
+def count_indexable(connection: Connection, chunking: str) -> int:
+    query = select(func.count(nodes.c.label_key)).where(nodes.c.chunking == chunking)
+    return connection.execute(query).scalar_one()
+
+
+def ids_without_nodes(connection: Connection, chunking: str, keys: Collection[str]) -> list[str]:
+    """Documents that have not been cut in this way yet."""
+    cut = select(nodes.c.id).where(nodes.c.document_key == documents.c.key, nodes.c.chunking == chunking)
+    return list(connection.scalars(select(documents.c.id).where(documents.c.key.in_(keys), ~cut.exists())))

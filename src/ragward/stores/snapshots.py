@@ -1,0 +1,74 @@
+"""The policy, labels and live index that bind a request."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from sqlalchemy import Connection, insert, select, update
+
+from ragward.common.errors import ConfigurationError, InvalidInputError, PartFailedError
+from ragward.policies.labels import Label, Levels
+from ragward.policies.policy import Policy
+from ragward.policies.rights import Rights
+from ragward.stores import tables
+from ragward.stores.database import Database
+
+_STATE = select(tables.state)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    policy: Policy
+    policy_version: int
+    policy_text: str
+    labels: frozenset[Label]
+    labels_by_key: dict[str, Label]
+    live_index: int  # 0 until there is one
+
+    def rights(self, subjects: frozenset[str]) -> Rights:
+        return Rights(self.policy, self.policy_version, self.labels, self.policy.names(subjects))
+
+
+class Snapshots:
+    """Caches by version and reads the versions anew each time, so a change binds the very next request."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._policy = lru_cache(maxsize=2)(self._load_policy)
+        self._labels = lru_cache(maxsize=2)(self._load_labels)
+
+    def current(self) -> Snapshot:
+        with self._database.read("policy") as connection:
+            state = connection.execute(_STATE).one()
+        policy, text = self._policy(state.policy_version)
+        labels, by_key = self._labels(state.labels_version)
+        return Snapshot(policy, state.policy_version, text, labels, by_key, state.live_index)
+
+    def _load_policy(self, version: int) -> tuple[Policy, str]:
+        with self._database.read("policy") as connection:
+            row = connection.execute(select(tables.policies).filter_by(version=version)).first()
+        if row is None:
+            raise ConfigurationError("No policy is published. Run `ragward policy apply`.")
+        try:
+            return Policy(row.text, Levels(tuple(row.levels))), row.text
+        except InvalidInputError as error:
+            raise PartFailedError("policy", "the published policy is damaged. Apply it again.") from error
+
+    def _load_labels(self, _version: int) -> tuple[frozenset[Label], dict[str, Label]]:
+        with self._database.read("policy") as connection:
+            by_key = {row.key: Label.of(**row.label) for row in connection.execute(select(tables.labels))}
+        return frozenset(by_key.values()), by_key
+
+
+def publish_policy(connection: Connection, text: str, levels: Levels) -> int:
+    """Make a checked policy the current one, inside a catalog transaction, and return its version."""
+    in_use = select(tables.labels.c.label).where(tables.labels.c.key.in_(select(tables.nodes.c.label_key)))
+    if lost := {label["sensitivity"] for label in connection.scalars(in_use)} - set(levels.names):
+        raise InvalidInputError(
+            f"Stored documents have the level {min(lost)!r}, which [policy] levels lacks. Relabel them first."
+        )
+    version: int = connection.execute(_STATE).one().policy_version + 1
+    row = {"version": version, "text": text, "levels": levels.names, "published_at": datetime.now(UTC)}
+    connection.execute(insert(tables.policies), row)
+    connection.execute(update(tables.state).values(policy_version=version))
+    return version

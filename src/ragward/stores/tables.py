@@ -1,0 +1,141 @@
+"""The catalog's tables. A change here needs a migration."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    String,
+    Table,
+    Text,
+)
+
+from ragward.stores.database import metadata
+
+CATALOG_LOCK = "catalog"
+
+# One row, read at the start of every request.
+state = Table(
+    "catalog_state",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("policy_version", Integer, nullable=False),
+    Column("labels_version", Integer, nullable=False),
+    Column("live_index", Integer, nullable=False),  # 0 until there is one
+    Column("key_fingerprint", String(64)),
+)
+
+policies = Table(
+    "policies",
+    metadata,
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("text", Text, nullable=False),
+    Column("levels", JSON, nullable=False),
+    Column("published_at", DateTime(timezone=True), nullable=False),
+)
+
+labels = Table(
+    "labels",
+    metadata,
+    Column("key", String(32), primary_key=True),
+    Column("label", JSON, nullable=False),
+)
+
+# Every name that an ACL has used, so that a caller's other groups can be left out of a filter.
+acl_names = Table("acl_names", metadata, Column("name", Text, primary_key=True))
+
+sources = Table(
+    "sources",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("options", JSON, nullable=False),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("key", String(32), primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("revision", Integer, nullable=False),
+    Column("title", JSON, nullable=False),
+    Column("label", JSON(none_as_null=True)),
+    Column("readers", JSON, nullable=False),
+    Column("denied", JSON, nullable=False),
+    Column("quarantine", Text),
+    Column("grounds", JSON, nullable=False),
+    Column("source", Text, index=True),
+    Column("path", Text),
+    Column("fingerprint", Text),
+    Column("content_hash", String(32), nullable=False, index=True),
+    Column("detector", Text, nullable=False, index=True),
+    Column("updated_at", DateTime(timezone=True), nullable=False),
+)
+
+contents = Table(
+    "contents",
+    metadata,
+    Column("document_key", ForeignKey("documents.key", ondelete="CASCADE"), primary_key=True),
+    Column("content", JSON, nullable=False),
+)
+
+fields = Table(
+    "document_fields",
+    metadata,
+    Column("document_key", ForeignKey("documents.key", ondelete="CASCADE"), nullable=False, index=True),
+    Column("name", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("number", Float),
+    Index("ix_document_fields_text", "name", "text"),
+    Index("ix_document_fields_number", "name", "number"),
+)
+
+nodes = Table(
+    "nodes",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("document_key", ForeignKey("documents.key", ondelete="CASCADE"), nullable=False, index=True),
+    Column("chunking", String(32), nullable=False),
+    Column("ordinal", Integer, nullable=False),
+    Column("label_key", String(32)),  # null while the document is quarantined
+    Column("has_identifiers", Boolean, nullable=False),
+    Column("suspicious", Boolean, nullable=False),
+    Column("text_hash", String(32), nullable=False, index=True),
+    Column("page", Integer),
+    Column("heading", JSON, nullable=False),
+    Column("body", JSON, nullable=False),
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("text_hash", String(32), primary_key=True),
+    Column("embedder", Text, primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
+)
+
+# Documents deleted on purpose, which a later sync must not bring back.
+tombstones = Table("tombstones", metadata, Column("document_key", String(32), primary_key=True))
+
+index_versions = Table(
+    "index_versions",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("name", String(64), nullable=False),
+    Column("recipe", JSON, nullable=False),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+    Column("promoted_at", DateTime(timezone=True)),
+)
+
+# Documents whose entries in an index may be out of date. A newer change replaces the ticket.
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("index_version", ForeignKey("index_versions.number", ondelete="CASCADE"), primary_key=True),
+    Column("document_key", String(32), primary_key=True),
+    Column("ticket", String(32), nullable=False),
+)

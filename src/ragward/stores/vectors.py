@@ -1,0 +1,35 @@
+"""Vectors by embedder and content hash, so that no text is embedded twice."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from sqlalchemy import Connection, delete, select
+
+from ragward.stores.database import Database, batches
+from ragward.stores.indexes.base import Vector
+from ragward.stores.tables import CATALOG_LOCK, nodes, vectors
+
+
+def load_vectors(database: Database, embedder: str, text_hashes: Iterable[str]) -> dict[str, Vector]:
+    found = {}
+    with database.read() as connection:
+        for batch in batches(set(text_hashes)):
+            query = select(vectors).where(vectors.c.embedder == embedder, vectors.c.text_hash.in_(batch))
+            for row in connection.execute(query):
+                found[row.text_hash] = np.frombuffer(row.vector, dtype="<f4")
+    return found
+
+
+def store_vectors(database: Database, embedder: str, by_hash: Mapping[str, Vector]) -> None:
+    rows = [
+        {"text_hash": text_hash, "embedder": embedder, "vector": vector.astype("<f4").tobytes()}
+        for text_hash, vector in by_hash.items()
+    ]
+    with database.write(CATALOG_LOCK) as connection:
+        connection.execute(database.insert(vectors).on_conflict_do_nothing(), rows)
+
+
+def forget_unused(connection: Connection, text_hashes: Iterable[str]) -> None:
+    used = select(nodes.c.id).where(nodes.c.text_hash == vectors.c.text_hash).exists()
+    for batch in batches(set(text_hashes)):
+        connection.execute(delete(vectors).where(vectors.c.text_hash.in_(batch), ~used))

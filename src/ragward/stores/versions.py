@@ -1,0 +1,62 @@
+"""Index versions: how each was made, and which one is live."""
+
+import secrets
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from ragward.common.digest import digest
+from ragward.stores import outbox
+from ragward.stores.tables import index_versions, state
+
+
+@dataclass(frozen=True)
+class Recipe:
+    index: dict[str, Any]  # the `[index]` settings
+    embedder: str  # the model's name
+    embedder_id: str  # changes with the weights
+    dimensions: int
+    chunk_tokens: int
+
+    @property
+    def chunking(self) -> str:
+        """Versions with the same value share their nodes. The embedder counts the tokens."""
+        return digest(self.embedder_id, self.chunk_tokens)
+
+
+@dataclass(frozen=True)
+class IndexVersion:
+    number: int
+    name: str  # unique beyond this workspace, since index servers are shared
+    recipe: Recipe
+    created_at: datetime
+    promoted_at: datetime | None = None
+
+
+def list_versions(connection: Connection) -> list[IndexVersion]:
+    rows = connection.execute(select(index_versions).order_by(index_versions.c.number))
+    return [
+        IndexVersion(row.number, row.name, Recipe(**row.recipe), row.created_at, row.promoted_at)
+        for row in rows
+    ]
+
+
+def create_version(connection: Connection, recipe: Recipe) -> IndexVersion:
+    """A new, empty version, with every document waiting in its outbox."""
+    number = (connection.scalar(select(func.max(index_versions.c.number))) or 0) + 1
+    version = IndexVersion(number, f"v{number}_{secrets.token_hex(4)}", recipe, datetime.now(UTC))
+    connection.execute(insert(index_versions), asdict(version))
+    outbox.enqueue_all(connection, number)
+    return version
+
+
+def live_number(connection: Connection) -> int:
+    number: int = connection.execute(select(state.c.live_index)).scalar_one()
+    return number
+
+
+def make_live(connection: Connection, number: int) -> None:
+    connection.execute(update(index_versions).filter_by(number=number).values(promoted_at=datetime.now(UTC)))
+    connection.execute(update(state).values(live_index=number))

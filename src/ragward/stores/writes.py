@@ -1,0 +1,142 @@
+"""Changes to documents, inside one catalog transaction."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, case, delete, insert, select, update
+
+from ragward.policies.labels import Label, Levels
+from ragward.stores import outbox, tables
+from ragward.stores.content import MarkedContent
+from ragward.stores.database import Database
+from ragward.stores.documents import Document
+from ragward.stores.filters import field_rows
+from ragward.stores.nodes import Chunk, node_id
+from ragward.stores.tables import CATALOG_LOCK, documents, nodes
+from ragward.stores.vectors import forget_unused
+
+
+class CatalogWrite:
+    """Keeps nodes, labels, vectors and the outbox in step with each document that it changes."""
+
+    def __init__(self, database: Database, connection: Connection, levels: Levels, identifier_level: str):
+        self.connection = connection
+        self._database = database
+        self._levels = levels
+        self._identifier_level = identifier_level
+        self._touched: set[str] = set()
+        self._dropped_hashes: set[str] = set()
+
+    def save(self, document: Document) -> None:
+        """Store the document's own row."""
+        origin = document.origin
+        row = {
+            "key": document.key,
+            "id": document.id,
+            "revision": document.revision,
+            "title": document.title.to_json(),
+            "label": document.label and document.label.to_json(),
+            "readers": sorted(document.acl.readers),
+            "denied": sorted(document.acl.denied),
+            "quarantine": document.quarantine,
+            "grounds": document.grounds.to_json(),
+            "source": origin and origin.source,
+            "path": origin and origin.path,
+            "fingerprint": origin and origin.fingerprint,
+            "content_hash": document.content_hash,
+            "detector": document.detector,
+            "updated_at": datetime.now(UTC),
+        }
+        if not self.connection.execute(update(documents).filter_by(key=document.key), row).rowcount:
+            self.connection.execute(insert(documents), row)
+
+    def apply_access(self, document: Document) -> None:
+        """Give the document's nodes its label, and owe every index the change."""
+        plain, raised = self._label_keys(document)
+        label_key = case((nodes.c.has_identifiers, raised), else_=plain) if plain else None
+        self.connection.execute(
+            update(nodes).filter_by(document_key=document.key).values(label_key=label_key)
+        )
+        if names := [{"name": name} for name in document.acl.readers | document.acl.denied]:
+            self.connection.execute(self._database.insert(tables.acl_names).on_conflict_do_nothing(), names)
+        self._touched.add(document.key)
+
+    def replace_content(self, document: Document, content: MarkedContent) -> None:
+        """The old revision's nodes go in every chunking; `add_nodes` puts in the new."""
+        self._drop_nodes(document.key)
+        for table in (tables.contents, tables.fields):
+            self.connection.execute(delete(table).filter_by(document_key=document.key))
+        self.connection.execute(
+            insert(tables.contents), {"document_key": document.key, "content": content.to_json()}
+        )
+        if rows := field_rows(document.key, content):
+            self.connection.execute(insert(tables.fields), rows)
+
+    def add_nodes(self, document: Document, chunking: str, chunks: Sequence[Chunk]) -> None:
+        plain, raised = self._label_keys(document)
+        rows = [
+            {
+                "id": node_id(document.key, chunking, ordinal),
+                "document_key": document.key,
+                "chunking": chunking,
+                "ordinal": ordinal,
+                "label_key": raised if chunk.has_identifiers else plain,
+                "has_identifiers": chunk.has_identifiers,
+                "suspicious": chunk.suspicious,
+                "text_hash": chunk.text_hash,
+                "page": chunk.page,
+                "heading": chunk.heading.to_json(),
+                "body": chunk.body.to_json(),
+            }
+            for ordinal, chunk in enumerate(chunks)
+        ]
+        self.connection.execute(self._database.insert(nodes).on_conflict_do_nothing(), rows)
+
+    def delete(self, document: Document) -> None:
+        self._drop_nodes(document.key)
+        self.connection.execute(delete(documents).filter_by(key=document.key))
+
+    def bury(self, document: Document) -> None:
+        insert_once = self._database.insert(tables.tombstones).on_conflict_do_nothing()
+        self.connection.execute(insert_once, {"document_key": document.key})
+
+    def unbury(self, keys: Iterable[str]) -> None:
+        self.connection.execute(delete(tables.tombstones).where(tables.tombstones.c.document_key.in_(keys)))
+
+    def finish(self) -> None:
+        outbox.enqueue(self.connection, self._touched)
+        forget_unused(self.connection, self._dropped_hashes)
+
+    def _drop_nodes(self, key: str) -> None:
+        dropped = delete(nodes).filter_by(document_key=key).returning(nodes.c.text_hash)
+        self._dropped_hashes.update(self.connection.scalars(dropped))
+        self._touched.add(key)
+
+    def _label_keys(self, document: Document) -> tuple[str | None, str | None]:
+        """For the document's ordinary nodes, and for those that hold an identifier."""
+        if document.label is None or document.quarantine:
+            return None, None
+        raised = document.label.raised_to(self._identifier_level, self._levels)
+        return self._register(document.label), self._register(raised)
+
+    def _register(self, label: Label) -> str:
+        if self.connection.scalar(select(tables.labels.c.key).filter_by(key=label.key)) is None:
+            self.connection.execute(insert(tables.labels), {"key": label.key, "label": label.to_json()})
+            self.connection.execute(
+                update(tables.state).values(labels_version=tables.state.c.labels_version + 1)
+            )
+        return label.key
+
+
+@contextmanager
+def catalog_write(database: Database, levels: Levels, identifier_level: str) -> Iterator[CatalogWrite]:
+    with database.write(CATALOG_LOCK) as connection:
+        write = CatalogWrite(database, connection, levels, identifier_level)
+        yield write
+        write.finish()
+
+
+def buried(connection: Connection, keys: Iterable[str]) -> set[str]:
+    column = tables.tombstones.c.document_key
+    return set(connection.scalars(select(column).where(column.in_(keys))))
