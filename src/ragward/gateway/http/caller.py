@@ -24,7 +24,7 @@ async def identify(request: Request) -> Principal:
         check_csrf(request, cookie)
         principal, _ = await browser_sessions(request).resume(cookie)
     else:
-        principal = await workspace.authenticator.authenticate(_bearer(request))
+        principal = await workspace.authenticator.authenticate(bearer_token(request))
     return principal
 
 
@@ -75,7 +75,7 @@ def cookie_name(request: Request, purpose: str) -> str:
     return f"{'__Host-' if is_https(request) else ''}ragward_{purpose}"
 
 
-def _bearer(request: Request) -> str | None:
+def bearer_token(request: Request) -> str | None:
     headers = request.headers.getlist("authorization")
     if len(headers) > 1:
         raise NotAuthenticatedError("The request has several Authorization headers. Send only the user's.")

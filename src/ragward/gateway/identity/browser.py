@@ -29,11 +29,10 @@ class BrowserSessions:
         self._authenticator = authenticator
         self._hours = provider.settings.session_hours if provider else LOCAL_SESSION_HOURS
 
-    async def start(self, session: Session) -> tuple[Principal, str]:
-        """Whose session it is, and its cookie."""
+    async def start(self, session: Session) -> str:
+        """Returns the cookie's value."""
         principal = await self._authenticator.authenticate(session.access_token)
-        cookie = await to_thread.run_sync(self.store.start, principal.user, session, self._hours * 3600)
-        return principal, cookie
+        return await to_thread.run_sync(self.store.start, principal.user, session, self._hours * 3600)
 
     async def resume(self, cookie: str) -> tuple[Principal, Session]:
         session = await self._find(cookie)

@@ -1,0 +1,35 @@
+"""Headless Chromium, driven by Playwright."""
+
+import shutil
+
+import pytest
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+# Not for the whole session: Playwright keeps an event loop running, beside which `asyncio.run` fails.
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("needs chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        running = playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield running
+        running.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page in a fresh profile. A script error or a breach of the content security policy fails the test."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=90_000)
+    context = browser.new_context(viewport={"width": 1200, "height": 800})
+    context.set_default_timeout(90_000)
+    opened, faults = context.new_page(), []
+    opened.on("pageerror", lambda error: faults.append(str(error)))
+    opened.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    yield opened
+    context.close()
+    assert faults == []
