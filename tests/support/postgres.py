@@ -1,0 +1,108 @@
+"""A real PostgreSQL: the one at RAGWARD_TEST_POSTGRES_URL, else one started from `initdb` on PATH."""
+
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from tests.support.servers import free_ports, stop, wait_until
+
+
+class PostgresServer:
+    """A throwaway server on loopback. It can be stopped and started again on the same port."""
+
+    def __init__(self):
+        self._programs = Path(shutil.which("initdb")).resolve().parent
+        self._folder = Path(tempfile.mkdtemp(prefix="ragward-postgres-"))
+        self._port = free_ports(1)[0]
+        password = secrets.token_hex(16)
+        self.url = f"postgresql+psycopg://ragward:{password}@127.0.0.1:{self._port}/postgres"
+        (self._folder / "password").write_text(password)
+        self._account = {"cwd": self._folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+            shutil.chown(self._folder, "nobody")
+            shutil.chown(self._folder / "password", "nobody")
+            self._account |= {"user": "nobody", "group": 65534, "extra_groups": []}
+        options = "-D data -U ragward --pwfile=password --auth=scram-sha-256 -E UTF8 --locale=C --no-sync"
+        command = [self._programs / "initdb", *options.split()]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._account)
+
+    def start(self):
+        options = f"-D data -h 127.0.0.1 -p {self._port} -c unix_socket_directories= -c fsync=off"
+        log = self._folder / "log"
+        with log.open("ab") as output:
+            command = [self._programs / "postgres", *options.split(), "-c", "shared_buffers=1GB"]
+            self._process = subprocess.Popen(command, stdout=output, stderr=output, **self._account)
+        ready = [self._programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self._port)]
+        wait_until(lambda: subprocess.call(ready) == 0, "PostgreSQL", process=self._process, log=log)
+
+    def stop(self):
+        stop(self._process, signal.SIGINT)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+
+def require_postgres_programs():
+    pytest.importorskip("psycopg")
+    if not shutil.which("initdb"):
+        pytest.skip("no PostgreSQL: set RAGWARD_TEST_POSTGRES_URL, or put `initdb` on PATH")
+
+
+@contextmanager
+def postgres_service():
+    if (url := os.environ.get("RAGWARD_TEST_POSTGRES_URL")) and find_spec("psycopg"):
+        yield url
+    else:
+        require_postgres_programs()
+        with PostgresServer() as server:
+            yield server.url
+
+
+def _run(server_url, statement):
+    import psycopg
+
+    with psycopg.connect(server_url.replace("+psycopg", "", 1), autocommit=True) as connection:
+        return connection.execute(statement).rowcount
+
+
+@contextmanager
+def fresh_database(server_url):
+    from sqlalchemy import make_url
+
+    name = f"ragward_test_{secrets.token_hex(6)}"
+    _run(server_url, f"CREATE DATABASE {name}")
+    try:
+        yield make_url(server_url).set(database=name).render_as_string(hide_password=False)
+    finally:
+        _run(server_url, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def require_pgvector(server_url):
+    if not _run(server_url, "SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
+        pytest.skip("this PostgreSQL has no pgvector: put one that has first on PATH")
+
+
+@pytest.fixture(scope="session")
+def postgres_server_url():
+    with postgres_service() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres_server_url):
+    """The URL of an empty database."""
+    with fresh_database(postgres_server_url) as url:
+        yield url
