@@ -20,8 +20,6 @@ from ragward.gateway.audit.records import (
     timestamp,
 )
 from ragward.gateway.audit.vault import Vault
-from ragward.policies.labels import Label
-from ragward.stores.database import Database
 
 _HEAD = select(tables.records.c.seq, tables.records.c.hash).order_by(tables.records.c.seq.desc()).limit(1)
 
@@ -32,7 +30,6 @@ class Draft:
 
     body: Body
     text: bytes | None
-    labels: frozenset[Label]
 
     @classmethod
     def of(cls, event: Event) -> "Draft":
@@ -47,50 +44,30 @@ class Draft:
             "shown": event.shows_documents,
         }
         text = json.dumps(dict(event.text), allow_nan=False).encode() if event.text else None
-        labels = frozenset(document.label for document in event.documents if document.label)
-        return cls(json.loads(json.dumps(body, allow_nan=False)), text, labels)
+        return cls(json.loads(json.dumps(body, allow_nan=False)), text)
 
     @property
     def owner(self) -> str:
         return searchable(self.body["actor"])
 
 
-def head(connection: Connection) -> tuple[int, str]:
-    """The newest record's number and hash."""
-    row = connection.execute(_HEAD).first()
-    return (row.seq, row.hash) if row else (0, GENESIS)
-
-
-class Chain:
-    def __init__(self, database: Database, vault: Vault) -> None:
-        self._vault = vault
-        self._insert_label = database.insert(tables.labels).on_conflict_do_nothing()
-
-    def extend(self, connection: Connection, drafts: Sequence[Draft], now: datetime) -> None:
-        """The caller holds the log's lock, in a transaction that sees what was committed before it."""
-        seq, previous = head(connection)
-        ciphers = self._vault.ciphers_for_writing(connection, {draft.owner for draft in drafts if draft.text})
-        time = timestamp(now)
-        records, entries, mentions = [], [], []
-        for draft in drafts:
-            seq += 1
-            text = draft.text and ciphers[draft.owner].encrypt(draft.text, str(seq))
-            body = draft.body | {"seq": seq, "time": time, "previous": previous}
-            stored = canonical(body | {"text_sha256": text and sha256(text)})
-            previous = sha256(stored)
-            seal = self._vault.seal(previous)
-            records.append({"seq": seq, "body": stored, "hash": previous, "seal": seal, "text": text})
-            entries.append(entry_row(body))
-            mentions += mention_rows(body, entries[-1])
-        labels = [
-            {"key": label.key, "label": canonical(label.to_json())}
-            for label in {label for draft in drafts for label in draft.labels}
-        ]
-        for statement, rows in (
-            (tables.records.insert(), records),
-            (tables.entries.insert(), entries),
-            (tables.mentions.insert(), mentions),
-            (self._insert_label, labels),
-        ):
-            if rows:
-                connection.execute(statement, rows)
+def extend(connection: Connection, vault: Vault, drafts: Sequence[Draft], now: datetime) -> None:
+    """The caller holds the log's lock, in a transaction that sees what was committed before it."""
+    seq, previous = connection.execute(_HEAD).first() or (0, GENESIS)
+    ciphers = vault.ciphers_for_writing(connection, {draft.owner for draft in drafts if draft.text})
+    time = timestamp(now)
+    records, entries, mentions = [], [], []
+    for draft in drafts:
+        seq += 1
+        text = draft.text and ciphers[draft.owner].encrypt(draft.text, str(seq))
+        body = draft.body | {"seq": seq, "time": time, "previous": previous}
+        stored = canonical(body | {"text_sha256": text and sha256(text)})
+        previous = sha256(stored)
+        records.append(
+            {"seq": seq, "body": stored, "hash": previous, "seal": vault.seal(previous), "text": text}
+        )
+        entries.append(entry_row(body))
+        mentions += mention_rows(body, entries[-1])
+    for table, rows in ((tables.records, records), (tables.entries, entries), (tables.mentions, mentions)):
+        if rows:
+            connection.execute(table.insert(), rows)

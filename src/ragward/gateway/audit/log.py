@@ -6,10 +6,10 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from ragward.common.errors import PartFailedError, RagwardError, failing_as
-from ragward.gateway.audit.chain import Chain, Draft
+from ragward.gateway.audit.chain import Draft, extend
 from ragward.gateway.audit.events import Event
 from ragward.gateway.audit.flood import FailedSignIns
 from ragward.gateway.audit.records import microseconds, searchable
@@ -17,7 +17,7 @@ from ragward.gateway.audit.settings import AuditSettings
 from ragward.gateway.audit.tables import mentions
 from ragward.gateway.audit.vault import PART, Vault
 from ragward.gateway.keys import Keyring
-from ragward.stores.database import Database, _lock_id, batches
+from ragward.stores.database import Database, batches
 
 MAX_WAITING = 2000
 COMMIT_TIMEOUT_SECONDS = 60
@@ -29,7 +29,6 @@ class AuditLog:
         self.database = database
         self.settings = settings
         self.vault = Vault(keyring)
-        self._chain = Chain(database, self.vault)
         self._failed_sign_ins = FailedSignIns(self.submit)
         self._changed = threading.Condition()
         self._waiting: list[tuple[Draft, Future[None]]] = []
@@ -63,10 +62,9 @@ class AuditLog:
     def append_in(self, connection: Connection, events: Iterable[Event]) -> None:
         """Record inside the caller's write transaction, so that a change and its record commit together."""
         with failing_as(PART):
-            if not self.database.file:
-                connection.execute(select(func.pg_advisory_xact_lock(_lock_id(_LOCK))))
+            self.database.lock(connection, _LOCK)
             for batch in batches(events):
-                self._chain.extend(connection, [Draft.of(event) for event in batch], datetime.now(UTC))
+                extend(connection, self.vault, [Draft.of(event) for event in batch], datetime.now(UTC))
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -100,7 +98,7 @@ class AuditLog:
         while group := self._next_group():
             try:
                 with self.transaction() as connection:
-                    self._chain.extend(connection, [draft for draft, _ in group], datetime.now(UTC))
+                    extend(connection, self.vault, [draft for draft, _ in group], datetime.now(UTC))
             except RagwardError as error:
                 for _, future in group:
                     future.set_exception(error)

@@ -31,6 +31,10 @@ def microseconds(moment: datetime) -> int:
     return (moment - _EPOCH) // timedelta(microseconds=1)
 
 
+def time_of(stored_microseconds: int) -> str:
+    return timestamp(_EPOCH + timedelta(microseconds=stored_microseconds))
+
+
 def searchable(name: str) -> str:
     """A name as search columns hold it. One that a database refused would fail a whole group's commit."""
     if name.isascii() and name.isprintable():

@@ -47,14 +47,6 @@ mentions = Table(
     sqlite_with_rowid=False,
 )
 
-# Every label that a record names, which may have left the catalog since.
-labels = Table(
-    "audit_labels",
-    metadata,
-    Column("key", Text, primary_key=True),
-    Column("label", Text, nullable=False),
-)
-
 user_keys = Table(
     "audit_user_keys",
     metadata,

@@ -49,11 +49,6 @@ def upgrade() -> None:
     op.create_index("audit_mentions_by_document", "audit_mentions", ["document_id", "seq"])
     op.create_index("audit_mentions_by_reader", "audit_mentions", ["shown_to", "sensitivity", "time"])
     op.create_table(
-        "audit_labels",
-        Column("key", Text, primary_key=True),
-        Column("label", Text, nullable=False),
-    )
-    op.create_table(
         "audit_user_keys",
         Column("owner", Text, primary_key=True),
         Column("wrapped", LargeBinary, nullable=False),

@@ -1,0 +1,72 @@
+"""Reading the log, as one auditor in one request. Every reading is durable before its result is given."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+from ragward.common.errors import NotFoundError
+from ragward.gateway.audit.charts import CHARTED_QUERIES, charts
+from ragward.gateway.audit.events import DocumentRef, Event
+from ragward.gateway.audit.export import csv_lines, json_lines, signed_range
+from ragward.gateway.audit.filters import AuditFilters, AuditPage
+from ragward.gateway.audit.log import AuditLog
+from ragward.gateway.audit.records import Body
+from ragward.gateway.audit.scope import Auditor
+from ragward.gateway.audit.search import AuditSearch
+
+ExportFormat = Literal["jsonl", "csv"]
+
+
+class AuditDesk:
+    def __init__(self, log: AuditLog, auditor: Auditor, request_id: str) -> None:
+        self.auditor = auditor
+        self._log = log
+        self._request_id = request_id
+        self._search = AuditSearch(log, auditor)
+
+    def search(self, page: AuditPage) -> dict[str, Any]:
+        found = self._search.newest(page, page.limit + 1)
+        self.record("search", page.given())
+        shown = found[: page.limit]
+        return {"records": shown, "before": shown[-1]["seq"] if len(found) > page.limit else None}
+
+    def timeline(self, request_id: str) -> list[Body]:
+        views = self._search.timeline(request_id)
+        if any("text" in view for view in views):
+            quoted = dict.fromkeys(DocumentRef.from_json(ref) for view in views for ref in view["documents"])
+            self.record("timeline", {"request_id": request_id}, opened=list(quoted))
+        else:
+            self.record("timeline", {"request_id": request_id[:200]})
+        if not views:
+            raise NotFoundError("No audit record has this request id.")
+        return views
+
+    def viewers(self, document_id: str) -> list[dict[str, Any]]:
+        self.record("viewers", {"document": document_id})
+        return self._search.viewers(document_id)
+
+    def charts(self, filters: AuditFilters) -> dict[str, Any]:
+        self.record("charts", filters.given())
+        return charts(self._search.newest(filters.model_copy(update={"kind": "query"}), CHARTED_QUERIES))
+
+    def export(self, filters: AuditFilters, file_format: ExportFormat) -> Iterator[str]:
+        """Text is left out, so that erasure never has to chase copies."""
+        self.record(f"export {file_format}", filters.given())
+        if file_format == "jsonl" and filters.is_range and self.auditor.sees_everything:
+            return signed_range(self._log, filters)
+        return (csv_lines if file_format == "csv" else json_lines)(self._search.oldest_first(filters))
+
+    def record(
+        self, view: str, asked: Mapping[str, Any], opened: Sequence[DocumentRef] | None = None
+    ) -> None:
+        """What was asked for can name a document or a person, so it is kept as encrypted text."""
+        kind = "audit_read" if opened is None else "audit_open"
+        self._log.append(
+            Event(
+                kind,
+                self.auditor.name,
+                self._request_id,
+                facts={"view": view},
+                documents=opened or (),
+                text=asked,
+            )
+        )

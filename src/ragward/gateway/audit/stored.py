@@ -1,0 +1,32 @@
+"""Reading records back. Nothing from the database is believed until its seal holds."""
+
+import json
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from ragward.common.errors import PartFailedError
+from ragward.gateway.audit.records import Body, sha256
+from ragward.gateway.audit.tables import records
+from ragward.gateway.audit.vault import PART, Vault
+
+STORED = select(records.c.seq, records.c.body, records.c.hash, records.c.seal)
+
+
+def inspect(row: Row[Any], vault: Vault) -> Body | str:
+    """The record's body, or what happened to it: `edited`, `forged` or `moved`."""
+    if not isinstance(row.body, str) or sha256(row.body) != row.hash:
+        return "edited"
+    if vault.seal(row.hash) != row.seal:
+        return "forged"
+    body: Body = json.loads(row.body)
+    return body if body["seq"] == row.seq else "moved"
+
+
+def intact_body(row: Row[Any], vault: Vault) -> Body | None:
+    body = inspect(row, vault)
+    return None if isinstance(body, str) else body
+
+
+def damaged(seq: int) -> PartFailedError:
+    return PartFailedError(PART, f"record {seq} is damaged or missing. Run `ragward audit verify`.")
