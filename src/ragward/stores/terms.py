@@ -14,6 +14,7 @@ _LETTER = r"[\p{L}\p{M}\p{N}]"
 _WORD = regex.compile(
     rf"(?P<unspaced>[{_LETTER}&&{_UNSPACED}]+)|\d+(?:\.\d+)+|[{_LETTER}--{_UNSPACED}]+", regex.VERSION1
 )
+_GRAM = regex.compile(_UNSPACED)
 _ASCII_WORD = re.compile(r"\d+(?:\.\d+)+|[a-z0-9]+")  # the same words, several times as fast
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+")
@@ -24,21 +25,22 @@ _STOP_WORDS = frozenset(
     doing don for from had has have having he her here him his how i if in into is isn it its may me might must
     my of on or our please shall she should shouldn so some such than that the their them then there these they
     this those to us was wasn we were what when where whether which while who whom whose why will with would
-    wouldn you your""".split()  # noqa: SIM905
+    wouldn you your clarify elaborate explain regarding sorry tell thanks""".split()  # noqa: SIM905
 )
 
 
 def index_terms(text: str) -> tuple[str, ...]:
-    """Lower-case terms without white space, in order and with repeats."""
-    return tuple(stems(text))
+    """Lower-case terms without white space: each stem, then each pair of stems, so that phrases rank higher."""
+    found = stems(text)
+    return (*found, *(f"{a}_{b}" for a, b in pairwise(found) if not (_is_gram(a) or _is_gram(b))))
 
 
 def stems(text: str) -> list[str]:
-    """The stems of the words that carry content. A text of stop words alone keeps them."""
+    """The stems of the words that carry content, in order. A text of stop words alone keeps them."""
     words = _words(text)
-    content = [word for word in words if word not in _STOP_WORDS] or words
+    content = [word[:LONGEST_WORD] for word in words if word not in _STOP_WORDS] or words
     # A stemmer may not be shared between threads, and is cheap to make.
-    return list(Stemmer.Stemmer("english", 0).stemWords([word[:LONGEST_WORD] for word in content]))
+    return list(Stemmer.Stemmer("english", 0).stemWords(content))
 
 
 def _words(text: str) -> list[str]:
@@ -62,3 +64,7 @@ def _fold(text: str) -> str:
 def _grams(run: str) -> list[str]:
     """Nothing marks the words in these scripts, so each character and each pair is a term."""
     return [*run, *map("".join, pairwise(run))]
+
+
+def _is_gram(term: str) -> bool:
+    return not term.isascii() and bool(_GRAM.match(term))

@@ -1,19 +1,27 @@
 """Finds the nodes that best match a question, among those that the caller may read."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ragward.stores.indexes.base import Hit, Index, SearchScope
-from ragward.stores.nodes import Node
+import numpy as np
+
+from ragward.stores.indexes.base import Index, SearchScope
+from ragward.stores.retrieval.duplicates import distinct_first
+from ragward.stores.retrieval.fusion import Search, fuse
 from ragward.stores.retrieval.settings import RetrieverSettings
 from ragward.stores.retrieval.source import NodeSource, ScoredNode
-from ragward.stores.terms import index_terms
+from ragward.stores.terms import index_terms, stems
 
 if TYPE_CHECKING:
     from ragward.inference.embedder import Embedder
     from ragward.inference.reranker import Reranker
+
+LEAST_DEPTH = 30  # hits taken from each search; more found nothing more
+MOST_TERMS = 200
+TURN_WEIGHTS = (0.3, 0.18, 0.1)  # of the earlier turns' vectors, latest first, beside 1 for the question
+HISTORY_SHARE = 0.5  # of the keyword weight, for the search that includes earlier turns
+RERANKER_WEIGHT = 0.1  # for each logit, beside fused scores of 0 to 1
 
 
 class Retriever:
@@ -37,28 +45,43 @@ class Retriever:
         source: NodeSource,
         top_k: int | None = None,
     ) -> list[ScoredNode]:
+        """The best nodes, best first. `history` is the user's earlier turns, oldest first."""
         if scope.is_empty:
             return []
+        mode, rerank = self._settings.mode, self._settings.rerank
         top_k = top_k or self._settings.top_k
-        legs: list[Callable[[int], list[Hit]]] = []
-        if self._settings.mode != "keyword":
-            legs.append(partial(self._index.search_vector, self._embedder.embed_query(question), scope))
-        if self._settings.mode != "vector" and (terms := index_terms(question)):
-            legs.append(partial(self._index.search_keyword, terms, scope))
-        scores: dict[str, float] = defaultdict(float)
-        nodes: dict[str, Node] = {}
-        for leg in legs:
-            limit = wanted = max(top_k, 30)
-            while True:
-                hits = leg(limit)
-                nodes |= source.load([hit.node_id for hit in hits if hit.node_id not in nodes])
-                readable = [hit for hit in hits if hit.node_id in nodes]
-                if len(readable) >= wanted or len(hits) < limit:
-                    break
-                limit *= 4
-            for hit in readable:
-                spread = readable[0].score - readable[-1].score or 1
-                scores[hit.node_id] += (hit.score - readable[-1].score) / spread / len(legs)
+        turns = [turn for turn in reversed(history) if turn.strip()][: len(TURN_WEIGHTS)]
+        searches = [] if mode == "keyword" else [self._by_meaning(question, turns, scope)]
+        searches += [] if mode == "vector" else self._by_words(question, turns, scope)
+        ranked = fuse(searches, source, max(top_k, rerank, LEAST_DEPTH))
+        if rerank and len(ranked) > 1:
+            ranked[:rerank] = self._reranked(question, ranked[:rerank])
+        return distinct_first(ranked, top_k)
+
+    def _by_meaning(self, question: str, turns: Sequence[str], scope: SearchScope) -> Search:
+        vector = self._embedder.embed_query(question)
+        for weight, turn in zip(TURN_WEIGHTS, turns, strict=False):
+            vector = vector + np.float32(weight) * self._embedder.embed_query(turn)
+        vector = vector / np.linalg.norm(vector)
+        return Search(partial(self._index.search_vector, vector, scope), 1 - self._settings.keyword_weight)
+
+    def _by_words(self, question: str, turns: Sequence[str], scope: SearchScope) -> list[Search]:
+        """The question is also searched alone, so that a long history cannot drown a change of subject."""
+        asked = _distinct(index_terms(question))
+        in_context = _distinct([*asked, *(stem for turn in turns for stem in stems(turn))])
+        shares = {asked: 1 - HISTORY_SHARE, in_context: HISTORY_SHARE} if in_context != asked else {asked: 1}
         return [
-            ScoredNode(nodes[key], scores[key]) for key in sorted(scores, key=lambda k: -scores[k])[:top_k]
+            Search(partial(self._index.search_keyword, terms, scope), share * self._settings.keyword_weight)
+            for terms, share in shares.items()
+            if terms
         ]
+
+    def _reranked(self, question: str, best: Sequence[ScoredNode]) -> list[ScoredNode]:
+        """The model adjusts the fused order, and the places keep their scores."""
+        logits = self._reranker().score(question, [scored.node.searchable_text for scored in best])
+        order = np.argsort(-(RERANKER_WEIGHT * logits + [scored.score for scored in best]), kind="stable")
+        return [ScoredNode(best[old].node, place.score) for old, place in zip(order, best, strict=True)]
+
+
+def _distinct(terms: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(terms))[:MOST_TERMS]

@@ -1,0 +1,41 @@
+"""Nodes and index entries that everyone may read, for tests and benchmarks of retrieval."""
+
+from ragward.inference.pii.spans import MarkedText
+from ragward.policies.labels import AccessFilter, Acl, Label
+from ragward.stores.indexes.base import IndexEntry, SearchScope
+from ragward.stores.nodes import Chunk, Node, document_key, node_id
+from ragward.stores.terms import index_terms
+
+LABEL = Label("handbook", "internal")
+EVERYONE = frozenset({"everyone"})
+SCOPE = SearchScope(AccessFilter(frozenset({LABEL.key}), EVERYONE))
+
+
+def node_of(document_id, ordinal, chunk):
+    key = node_id(document_key(document_id), "test", ordinal)
+    return Node(key, document_id, 1, ordinal, chunk.title, chunk.heading, chunk.body, LABEL)
+
+
+def make_node(document_id, body, *, title="", heading="", ordinal=0, spans=()):
+    return node_of(
+        document_id, ordinal, Chunk(MarkedText(title), MarkedText(heading), MarkedText(body, spans))
+    )
+
+
+def entry_for(node, vector):
+    terms = index_terms(node.searchable_text)
+    return IndexEntry(node.id, document_key(node.document_id), LABEL.key, Acl(EVERYONE), terms, vector)
+
+
+class ListedNodes:
+    """A `NodeSource` for which exactly these nodes pass the recheck."""
+
+    def __init__(self, nodes):
+        self._nodes = {node.id: node for node in nodes}
+
+    def load(self, node_ids):
+        return {key: self._nodes[key] for key in node_ids if key in self._nodes}
+
+    def neighbours(self, node):
+        same_document = (other for other in self._nodes.values() if other.document_id == node.document_id)
+        return [other for other in same_document if abs(other.ordinal - node.ordinal) == 1]
