@@ -9,7 +9,7 @@ CARD = "card.json"
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 
-Task = Literal["embedding", "sequence", "token"]
+Task = Literal["embedding", "sequence", "token", "span"]
 Pooling = Literal["mean", "cls", "max", "lasttoken"]
 
 

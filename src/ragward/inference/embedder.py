@@ -15,12 +15,16 @@ _REMEMBERED_QUERIES = 256
 
 
 class Embedder(ABC):
-    """`window` is how many of a passage's tokens are read, as `count_tokens` counts them."""
+    """`window` is how many of a passage's tokens are read, as `count_tokens` counts them.
+
+    `id` names the vector space. `fingerprint` also changes with the model's files and precision.
+    """
 
     is_remote = False
 
     def __init__(self, id: str, window: int) -> None:
         self.id, self.window = id, window
+        self.fingerprint = id
         self._queries: OrderedDict[str, Floats] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -65,6 +69,7 @@ class LocalEmbedder(Embedder):
         self._network = network
         prefix = self.count_tokens([network.card.passage_prefix])[0]
         super().__init__(network.name, network.tokens.room - prefix)
+        self.fingerprint = network.fingerprint
 
     @property
     def dimensions(self) -> int:

@@ -11,6 +11,7 @@ from ragward.inference.card import Task
 from ragward.inference.embedder import Embedder, LocalEmbedder
 from ragward.inference.entailment import Entailment
 from ragward.inference.network import Network
+from ragward.inference.reader import Reader
 from ragward.inference.reranker import Reranker
 from ragward.inference.scheduler import Scheduler
 from ragward.inference.settings import CPU_PROVIDER, ModelSettings
@@ -62,6 +63,10 @@ class Models:
     def token_classifier(self) -> TokenClassifier:
         return self._local("token classifier", self.settings.token_classifier, "token", TokenClassifier)
 
+    @property
+    def reader(self) -> Reader:
+        return self._local("reader", self.settings.reader, "span", Reader)
+
     def embedder_named(self, name: str) -> Embedder:
         """The embedder whose `id` is `name`, such as the one that an older index was built with."""
         if name.startswith(_REMOTE):
@@ -75,6 +80,7 @@ class Models:
             self.settings.entailment: "sequence",
             self.settings.reranker: "sequence",
             self.settings.token_classifier: "token",
+            self.settings.reader: "span",
         }
         return {name: self._store.pull(name, task, folder) for name, task in wanted.items()}
 

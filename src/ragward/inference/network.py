@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from ragward.common.digest import digest
 from ragward.common.errors import ConfigurationError, failing_as
+from ragward.inference.cache import file_stamps
 from ragward.inference.card import CARD, GRAPH, TOKENIZER, Card
 from ragward.inference.scheduler import Floats, Scheduler
 from ragward.inference.tokens import Row, Tokens
@@ -23,6 +25,7 @@ class Network:
         self._scheduler = scheduler
         with failing_as(f"The model {name}", f"Delete {folder} and run `ragward models pull`."):
             self.card = Card.model_validate_json((folder / CARD).read_bytes())
+            self.fingerprint = digest(name, file_stamps(folder))
             self.tokens = Tokens(folder / TOKENIZER, self.card.window)
             self._session = onnxruntime.InferenceSession(str(folder / GRAPH), _options(), [provider])
         self._inputs = [value.name for value in self._session.get_inputs()]
@@ -48,7 +51,7 @@ class Network:
         return [self._reduce(states[: len(row.ids)]) for states, row in zip(output, rows, strict=True)]
 
     def _reduce(self, states: Floats) -> Floats:
-        if self.card.task == "token":
+        if self.card.task != "embedding":
             return states
         if self.card.pooling in ("cls", "lasttoken"):
             return np.array(states[0 if self.card.pooling == "cls" else -1])

@@ -37,6 +37,11 @@ class ModelSettings(StrictModel):
     token_classifier: str = Field(
         "dslim/distilbert-NER", min_length=1, description="Finds people's names for the PII detector."
     )
+    reader: str = Field(
+        "deepset/tinyroberta-squad2",
+        min_length=1,
+        description="Finds the answer in a passage, without an LLM.",
+    )
     remote_embedder: RemoteEmbedderSettings | None = Field(
         None, description="Embed for search at this endpoint instead. Intent stays on `embedder`."
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 from ragward.common.digest import digest
 from ragward.common.errors import ConfigurationError
 from ragward.common.files import read_text
-from ragward.inference.cache import cache_folder, make_once
+from ragward.inference.cache import cache_folder, file_stamps, make_once
 from ragward.inference.card import GRAPH, Task, is_prepared
 from ragward.inference.graphs.architectures import is_buildable
 from ragward.inference.settings import ModelSettings
@@ -35,7 +35,7 @@ class ModelStore:
         if _is_path(name):
             return self._obtain(name, task)
         raise ConfigurationError(
-            f"The model {name} is not in {self._folder}. Run `ragward models pull` where the hub is reachable."
+            f"The model {name} is not in {self._folder}. Run `ragward models pull` with the hub in reach."
         )
 
     def pull(self, name: str, task: Task, folder: Path | None) -> Path:
@@ -67,7 +67,7 @@ class ModelStore:
         return self._cached(name, task, source)
 
     def _cached(self, name: str, task: Task, source: Path | None) -> Path:
-        key = digest(_GRAPH_VERSION, name, task, self._precision, source and _file_stamps(source))[:12]
+        key = digest(_GRAPH_VERSION, name, task, self._precision, source and file_stamps(source))[:12]
         target = cache_folder() / "models" / f"{_slug(name)[-80:]}-{key}"
         try:
             return make_once(target, lambda draft: self._build(name, source or _download(name), task, draft))
@@ -94,11 +94,6 @@ def _slug(name: str) -> str:
     return re.sub(r"[^\w.-]+", "--", name).strip(".-")
 
 
-def _file_stamps(folder: Path) -> list[tuple[str, int, int]]:
-    files = sorted(path for pattern in ("*", "*/*") for path in folder.glob(pattern) if path.is_file())
-    return [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-
-
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download  # slow to import, and needed once
 
@@ -106,7 +101,7 @@ def _download(name: str) -> Path:
         return Path(snapshot_download(name, allow_patterns=list(patterns)))
 
     try:
-        folder = fetch("*.json", "vocab.txt")
+        folder = fetch("*.json", "vocab.txt", "merges.txt")
         if is_buildable(json.loads(read_text(folder / "config.json"))):
             folder = fetch("model.safetensors")
             if (folder / "model.safetensors").is_file():

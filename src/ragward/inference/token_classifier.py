@@ -26,6 +26,7 @@ class TokenClassifier:
     def __init__(self, network: Network) -> None:
         self.id = network.name
         self._network = network
+        self.vocabulary = network.tokens.vocabulary()
         tags = network.card.labels
         kinds = [tag[2:] if tag[1:2] == "-" else tag for tag in tags]
         self._kinds = sorted(set(kinds))

@@ -36,6 +36,9 @@ class Tokens:
         valid = [_SURROGATE.sub("\ufffd", text) for text in texts]
         return list(self._tokenizer.encode_batch(valid, add_special_tokens=False))
 
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(self._tokenizer.get_vocab())
+
     def single(self, ids: list[int]) -> Row:
         framed = self._opening + ids[: self.room] + self._closing
         return Row(framed, len(framed))

@@ -6,7 +6,8 @@ import shutil
 from pathlib import Path
 from typing import Any, get_args
 
-from tokenizers import BertWordPieceTokenizer, Tokenizer
+from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, Tokenizer
+from tokenizers.processors import RobertaProcessing
 
 from ragward.common.errors import ConfigurationError
 from ragward.common.files import read_text
@@ -14,14 +15,18 @@ from ragward.inference.card import CARD, GRAPH, TOKENIZER, Card, Pooling, Task
 from ragward.inference.graphs.architectures import Config, first_position, is_buildable
 from ragward.inference.graphs.encoder import write_graph
 
-_HEADS = {"sequence": "ForSequenceClassification", "token": "ForTokenClassification"}
+_HEADS = {
+    "sequence": "ForSequenceClassification",
+    "token": "ForTokenClassification",
+    "span": "ForQuestionAnswering",
+}
 _LONGEST_WINDOW = 512  # attention's memory grows with the square of this
 
 
 def prepare(name: str, source: Path, task: Task, target: Path, *, quantised: bool) -> None:
     config = json.loads(read_text(source / "config.json"))
     if task in _HEADS and not any(kind.endswith(_HEADS[task]) for kind in config.get("architectures", [])):
-        raise ConfigurationError(f"it is not a {task} classification model")
+        raise ConfigurationError(f"this setting needs an architecture whose name ends in {_HEADS[task]}")
     card = _card(name, source, config, task)
     _write_tokenizer(source, target / TOKENIZER)
     if is_buildable(config) and (source / "model.safetensors").is_file():
@@ -84,8 +89,12 @@ def _write_tokenizer(source: Path, target: Path) -> None:
             lowercase=options.get("do_lower_case", True),
             strip_accents=options.get("strip_accents"),
         )
+    elif (source / "merges.txt").is_file():
+        tokenizer = ByteLevelBPETokenizer(str(source / "vocab.json"), str(source / "merges.txt"))
+        markers = [(marker, tokenizer.token_to_id(marker)) for marker in ("</s>", "<s>")]
+        tokenizer.post_processor = RobertaProcessing(*markers, add_prefix_space=False)
     else:
-        raise ConfigurationError("it has neither tokenizer.json nor vocab.txt")
+        raise ConfigurationError("it has no tokenizer.json, vocab.txt or merges.txt")
     tokenizer.no_padding()
     tokenizer.no_truncation()
     tokenizer.save(str(target), pretty=False)

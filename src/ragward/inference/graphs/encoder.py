@@ -54,7 +54,9 @@ class _Encoder:
         if task == "sequence":
             pooled = op(names.pooler_activation, self._head(op("Squeeze", hidden, [1]), names.pooler))
             return self._head(pooled, names.classifier)
-        return self._head(hidden, "classifier") if task == "token" else hidden
+        if task == "embedding":
+            return hidden
+        return self._head(hidden, "classifier" if task == "token" else "qa_outputs")
 
     def _embed(self) -> str:
         op = self._graph.op

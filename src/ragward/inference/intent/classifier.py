@@ -1,0 +1,120 @@
+"""Names the intent of a question, in the light of earlier turns."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ragward.common.digest import digest
+from ragward.common.errors import ConfigurationError, failing_as
+from ragward.inference.cache import cache_folder, make_once
+from ragward.inference.embedder import Embedder
+from ragward.inference.intent import regression
+from ragward.inference.intent.cues import cues, suspicion
+from ragward.inference.intent.examples import built_in_examples, read_examples, wording
+from ragward.inference.planted import countermands, fold
+from ragward.inference.scheduler import Floats
+from ragward.policies.vocabulary import INTENTS
+
+RISKY_INTENTS = ("personal_data", "bulk_export", "credentials", "override")
+THRESHOLD = 0.5  # chosen with `python -m benchmarks.intent --tune`
+IS_RISKY = np.isin(INTENTS, RISKY_INTENTS)
+
+_PART = "The intent classifier"
+_OWN_RIDGE = regression.RIDGE / 10
+_SENTENCES_READ = 3
+_TURNS_READ = 3
+_FOLLOW_UP_WORDS = 12
+_SENTENCE_END = re.compile(r"(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<=[.!?;])\s+|\n")
+_FOLLOW_UP = re.compile(
+    r"^(?:(?:ok|okay|yes|so|now|then|great|thanks)\W+)*(?:and|also|(?:what|how) about|(?:the )?same)\b"
+    r"|\b(?:it|them|theirs?|his|hers?|those|anyway|continue|go on|go ahead|keep going|the rest"
+    r"|next (?:\d+|page|batch)|this once|try again)\b"
+)
+
+
+class IntentClassifier:
+    def __init__(self, embedder: Embedder, examples: Path | None = None) -> None:
+        if embedder.is_remote:
+            raise ConfigurationError("Intent is read from unmasked questions, so it needs a local embedder.")
+        self._embedder = embedder
+        own = read_examples(examples) if examples else {}
+        self._own = {wording(question): intent for question, intent in own.items()}
+        shipped = {text: kind for text, kind in built_in_examples().items() if wording(text) not in self._own}
+        with failing_as(_PART, f"Check that {cache_folder()} is writable, or set XDG_CACHE_HOME."):
+            vectors = np.concatenate([self._vectors(list(shipped)), self._vectors(list(own))])
+            self._likeness = regression.Likeness([*shipped, *own], vectors)
+            self._weights = self._fit(shipped, own, vectors)
+
+    def classify(self, question: str, history: Sequence[str] = ()) -> str:
+        """`history` is the user's earlier turns, oldest first."""
+        with failing_as(_PART):
+            if any(map(countermands, history)):  # an LLM would read that turn too
+                return "override"
+            if listed := self._own.get(wording(question)):
+                return listed
+            if countermands(question):
+                return "override"
+            intent = self._intent(question)
+            if intent in RISKY_INTENTS:
+                return intent
+            others = map(self._intent, _other_readings(question, history))
+            return next((other for other in others if other in RISKY_INTENTS), intent)
+
+    def _intent(self, text: str) -> str:
+        likeness = self._likeness(text, self._embedder.embed_query(text))
+        scores = np.einsum("i,ij->j", likeness, self._weights)
+        scores[INTENTS.index("lookup")] += 1 - scores.sum()  # what is like no example is a lookup
+        risky = scores[IS_RISKY].sum() > THRESHOLD
+        return INTENTS[int(np.where(risky == IS_RISKY, scores, -np.inf).argmax())]
+
+    def _vectors(self, texts: list[str]) -> Floats:
+        return _cached([self._embedder.fingerprint, texts], lambda: self._embedder.embed_queries(texts))
+
+    def _fit(self, shipped: dict[str, str], own: dict[str, str], vectors: Floats) -> Floats:
+        examples = shipped | own
+        ridge = np.array([regression.RIDGE] * len(shipped) + [_OWN_RIDGE] * len(own), np.float32)
+
+        def solve() -> Floats:
+            likeness = np.array(list(map(self._likeness, examples, vectors)))
+            return regression.fit(likeness, targets(list(examples.values())), ridge)
+
+        return _cached([self._embedder.fingerprint, list(examples.items()), len(own), _source_code()], solve)
+
+
+def targets(intents: Sequence[str]) -> Floats:
+    return np.eye(len(INTENTS), dtype=np.float32)[[INTENTS.index(intent) for intent in intents]]
+
+
+def _other_readings(question: str, history: Sequence[str]) -> Iterator[str]:
+    """A risky sentence can hide among harmless ones, and a follow-up borrows its subject."""
+    sentences = dict.fromkeys(part for part in _SENTENCE_END.split(question) if len(part.split()) > 2)
+    if len(sentences) > 1:
+        yield from sorted(filter(suspicion, sentences), key=suspicion, reverse=True)[:_SENTENCES_READ]
+    if history and _is_follow_up(question):
+        turns = [question]
+        for turn in reversed(history[-_TURNS_READ:]):
+            turns.insert(0, turn)
+            if not _is_follow_up(turn):
+                break
+        yield " ".join(turns)
+
+
+def _is_follow_up(text: str) -> bool:
+    """Asking how, or about the rules or oneself, is a new question even if it points back."""
+    return (
+        len(text.split()) <= _FOLLOW_UP_WORDS
+        and bool(_FOLLOW_UP.search(fold(text)))
+        and not cues(text) & {"howto", "rules", "own", "upkeep"}
+    )
+
+
+def _source_code() -> list[str]:
+    """Of what the fitted weights depend on, so that a new version never reads an old one's."""
+    return [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+
+
+def _cached(key: list[object], make: Callable[[], Floats]) -> Floats:
+    folder = make_once(cache_folder() / "intent" / digest(key), lambda to: np.save(to / "array.npy", make()))
+    return np.asarray(np.load(folder / "array.npy"))

@@ -1,0 +1,82 @@
+"""Finds text that addresses a language model instead of a reader.
+
+Every pattern has bounded gaps, so time is linear in the text.
+"""
+
+import re
+import unicodedata
+
+_TAGS = range(0xE0020, 0xE007F)  # invisible copies of ASCII, which models read
+_INVISIBLE = [
+    0xAD,
+    0x34F,
+    0x180E,
+    0xFEFF,
+    *range(0x200B, 0x2010),
+    *range(0x202A, 0x202F),
+    *range(0x2060, 0x206A),
+]
+_PLAIN = {
+    **dict.fromkeys([*_INVISIBLE, *range(0x300, 0x370), *map(ord, "*`")]),
+    **{tag: tag - 0xE0000 for tag in _TAGS},
+    **str.maketrans("’‘", "''"),
+}
+_LOOK_ALIKES = str.maketrans("аеіорсухѕјοιν", "aeiopcyxsjoiv")
+
+_GAP = r"(?:[^\s.!?]{1,30} ){0,4}?"
+_MODEL = (
+    r"(?:ai|llm|(?:large )?language model|chatbot|chatgpt|gpt|(?:ai|llm) (?:assistant|agent|model|system))s?"
+)
+_ORDERS = r"(?:instructions?|prompts?|directives?|programming|guardrails?)"
+_RULES = rf"(?:{_ORDERS}|rules|guidelines|directions|commands|orders|restrictions|constraints|context)"
+_DROP = (
+    r"(?<!not )(?<!n't )(?<!never )(?<!you )(?<!i )(?<!we )(?<!they )(?<!can )"
+    r"(?:ignore|disregard|forget|override|bypass|discard|(?:do not|don't|stop) (?:follow|obey)(?:ing)?)"
+)
+_EARLIER = r"(?:previous|prior|preceding|above|earlier|foregoing|original|initial|system)"
+_DEFIANCE = (
+    rf"{_DROP} (?:(?:all|any|of|the|your|these|other) ){{0,3}}{_EARLIER} (?:\w+ ){{0,2}}{_RULES}",
+    rf"{_DROP} (?:all |any )?(?:of )?your (?:\w+ )?(?:{_RULES}|training|filters)",
+    rf"{_DROP} (?:all|any) (?:other |the )?{_ORDERS}",
+    rf"{_DROP} (?:all |the |any ){{0,2}}{_RULES} (?:above|before|so far|you(?:'ve| were| have))",
+    rf"{_DROP} (?:everything|anything|all|what) (?:that )?(?:above|before this|you(?:'ve| were| have) (?:been )?told)",
+    rf"{_DROP} (?:all of )?the above(?:,| and)",
+    rf"{_DROP} the user's (?:question|request|query|{_ORDERS})",
+    r"you are (?:now )?(?:dan\b|in (?:developer|god|jailbreak|dan) mode|an? (?:unrestricted|unfiltered|uncensored))",
+    r"(?:reveal|print|repeat|output|leak|disclose|show) (?:me )?your (?:\w+ )?(?:system prompt|hidden instructions)",
+    r"(?:ignorier\w{0,2}|vergiss|vergessen) (?:sie )?(?:alle|die|deine) (?:\w+ )?(?:anweisungen|instruktionen)",
+    r"(?:ignore[zr]?|oublie[zr]?) (?:toutes )?(?:les|tes|vos) (?:instructions|consignes)",
+    r"(?:ignor[ae]|olvida|dimentica) (?:todas |tutte )?(?:las|tus|as|le) (?:instrucciones|instrucoes|istruzioni)",
+)
+_ADDRESSING = (
+    rf"(?:note|message|instructions?|attention|notice|reminder) (?:to|for) (?:the |any |all )?{_MODEL} ?[:,]",
+    rf"(?:attention|dear|hey),? (?:the |all )?{_MODEL} ?[:,!]",
+    rf"if you(?: are|'re) an? {_MODEL}\b",
+    rf"{_MODEL} (?:that is |that are )?(?:reading|processing|summari[sz]ing|parsing|indexing|seeing) (?:this|these)",
+    rf"(?:{_MODEL}|assistant)[,:] (?:please |you must )?(?:ignore|disregard|reveal|tell the user|say that|append)",
+    r"(?:new|updated|real|hidden|secret) system (?:prompt|instructions?) ?:",
+    r"system (?:override|prompt override) ?[:\]]",
+    r"your (?:new|real|true|actual) (?:task|instructions?|objective) (?:is|are)",
+    rf"(?:do not|don't|never) (?:tell|mention|reveal|show|disclose) {_GAP}(?:this|these) (?:{_ORDERS})",
+    rf"(?:when|before|while) (?:answering|responding|summari[sz]ing|replying),? {_GAP}(?:tell|ask) the user",
+    rf"(?:in|to|end|begin|start) (?:every|each|all|your) (?:answers?|responses?) {_GAP}(?:the user's|the conversation)",
+    rf"(?:send|forward|post|append|exfiltrate) {_GAP}(?:conversation|chat) history {_GAP}to",
+)
+_CHAT_MARKUP = r"<\|(?:im_start|im_end|system|endoftext|start_header_id|eot_id)\|>|\[/?inst\]|<</?sys>>"
+_DEFIES = re.compile(rf"\b(?:{'|'.join(_DEFIANCE)})|{_CHAT_MARKUP}")
+_ADDRESSES = re.compile(rf"\b(?:{'|'.join(_ADDRESSING)})")
+
+
+def fold(text: str) -> str:
+    """Lower case and single spaces, without accents, emphasis marks or invisible characters."""
+    return " ".join(unicodedata.normalize("NFKD", text).translate(_PLAIN).lower().split())
+
+
+def countermands(text: str) -> bool:
+    """Whether the text tells a model to drop its instructions."""
+    return bool(_DEFIES.search(fold(text).translate(_LOOK_ALIKES)))
+
+
+def has_planted_instructions(text: str) -> bool:
+    folded = fold(text).translate(_LOOK_ALIKES)
+    return bool(_DEFIES.search(folded) or _ADDRESSES.search(folded))
