@@ -31,7 +31,9 @@ class PiiDetector:
     @property
     def fingerprint(self) -> str:
         """Changes whenever the same text could be marked differently."""
-        return digest(RULES_VERSION, self._settings.model_dump(mode="json"))
+        model = self._models.settings
+        settings = self._settings.model_dump(mode="json", exclude_defaults=True)
+        return digest(RULES_VERSION, model.token_classifier, model.quantised, settings)
 
     def mark(self, texts: Sequence[str]) -> list[MarkedText]:
         """Mark texts that belong together: one document's parts, or one caller's question and history.
@@ -46,5 +48,5 @@ class PiiDetector:
             if self._scanner is None:
                 from ragward.inference.pii.scanner import Scanner
 
-                self._scanner = Scanner(self._models, self._settings)
+                self._scanner = Scanner(self._models.token_classifier, self._settings)
             return self._scanner

@@ -1,0 +1,209 @@
+"""People's names. Labels, titles and known given names settle what they can, and the model the rest.
+
+The model is the slow part, so it sees only a few words around each doubtful run, and each distinct run
+of a document only a few times.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from ragward.inference.pii.fields import fields
+from ragward.inference.pii.overlaps import Claims
+from ragward.inference.pii.rules import any_of
+from ragward.inference.pii.runs import INTRODUCTIONS, TITLES, Run, readable, runs
+from ragward.inference.pii.scripts import NON_LATIN_LETTER
+from ragward.inference.pii.spans import Span
+from ragward.inference.pii.words import GIVEN_NAMES, PARTICLES, WORDS_THAT_ARE_NAMES, Words
+from ragward.inference.token_classifier import Entity, TokenClassifier
+
+_PERSON = "PERSON"
+_MODEL_LABELS = ("PER", "PERSON")
+_LEAST_SCORE = 0.5
+_LEAST_SCORE_ALONE = 0.8
+_CONTEXTS_PER_RUN = 2
+_CONTEXT_BEFORE = regex.compile(r"(?r)(?<!\w)(?:[^\s|]{1,25} {1,200}){0,5}[^\s|]{0,3}")
+_CONTEXT_AFTER = regex.compile(r"[^\s|]{0,3}(?:(?<![.!?]) {1,200}[^\s|]{1,25}){0,5}")
+
+_TITLE = regex.compile(rf"(?i){TITLES}")
+_INTRODUCED = regex.compile(rf"(?ir)\b(?:{TITLES}\.?|{INTRODUCTIONS}:?) $")
+_GREETED = regex.compile(
+    r"(?ir)\b(?:(?:dear|hi|hello|hey|i'm|i am|named|signed|thanks,) |(?:regards|sincerely|cheers),?\s{1,3})$"
+)
+_KIN = any_of(
+    "wife husband partner spouse son daughter mother father mom mum dad brother sister kids? child friend "
+    "colleague boss uncle aunt cousin grand(?:ma|pa|mother|father)"
+)
+_RELATED = regex.compile(rf"(?ir)\b{_KIN},? $")
+_ACTS = regex.compile(
+    r",? (?:said|says|told|asked|wrote|replied|explained|lives|lived|was born|died|married|resigned|who)\b"
+    rf"|'s {_KIN}\b"
+)
+_THING_BEFORE = regex.compile(
+    r"(?ir)\b(?:the|an?|in|into|via|use|uses|using|your|our|install|open) [\[*_\"]{0,3}$"
+)
+_SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:|\n])[\s*_#>\"(\[-]{0,12}$")
+_INSTITUTION = regex.compile(r"(?i) (?:inc|ltd|llc|corp|gmbh|& )")
+
+_NAME_LABEL = regex.compile(
+    r"(?:(?:first|last|full|given|family|middle|maiden|legal|preferred|employee|patient|customer|contact|"
+    r"student|candidate|holder)(?:'s)? ?name|surname|forename|user ?name|card ?holder|account holder|"
+    r"next of kin|emergency contact|(?:vor|nach)name|nom|prénom|nombre|apellidos?|姓名|氏名|名前|성명|이름|фио|имя|фамилия|"
+    r"الاسم|שם|नाम)"
+)
+_ROLE_LABEL = regex.compile(
+    r"name|who|person|user|from|to|cc|attn|(?:\w+ )?(?:patient|employee|staff|customer|client|candidate|"
+    r"applicant|student|member|manager|supervisor|owner|author|assignee|approver|reviewer|contact|attendee|"
+    r"lead|physician|spouse|beneficiary|witness|by)s?|assigned to|reports to"
+)
+_NAME_WORD = r"\p{L}[\p{L}\p{M}\d'_.-]{0,30}+"
+_NAME_SHAPE = regex.compile(rf"{_NAME_WORD}(?:,? {_NAME_WORD}){{0,3}}")
+_NO_VALUE = frozenset({"none", "unknown", "tbd", "tba", "na", "required", "optional", "vacant", "string"})
+
+
+class NameFinder:
+    def __init__(self, classifier: TokenClassifier, words: Words) -> None:
+        self._classifier, self._words = classifier, words
+
+    def claim(self, document: Sequence[Claims]) -> None:
+        """Add the names to each text's claims."""
+        for claims in document:
+            for span in self._in_fields(claims.text):
+                claims.take(span)
+        placed = [
+            (run, claims) for claims in document for run in runs(readable(claims.text, self._words), claims)
+        ]
+        names = self._decide([run for run, _ in placed])
+        known = {word for name in names.values() for word in name.words}
+        for claims in document:
+            found = (claims.text[span.start : span.end] for span in claims.spans() if span.type == _PERSON)
+            known.update(word for name in found for word in regex.findall(r"[\w'-]+", name))
+        for run, claims in placed:
+            if name := names.get(run) or self._mentioned(run, known):
+                claims.take(Span(name.start, name.end, _PERSON))
+
+    def _in_fields(self, text: str) -> Iterator[Span]:
+        for field in fields(text):
+            is_name_label = _NAME_LABEL.fullmatch(field.label)
+            if not (is_name_label or _ROLE_LABEL.fullmatch(field.label)):
+                continue
+            value = text[field.start : field.end]
+            if _NAME_SHAPE.fullmatch(value) and value.lower().strip(".") not in _NO_VALUE:
+                words = [word.strip(",.") for word in value.split()]
+                rare = sum(self._is_namelike(word) or word in PARTICLES or len(word) == 1 for word in words)
+                if is_name_label:
+                    is_name = rare == len(words) or (value.istitle() and (field.is_cell or rare > 0))
+                else:
+                    is_foreign = regex.match(NON_LATIN_LETTER, value) and field.label == "name"
+                    is_name = rare == len(words) and (len(words) > 1 or bool(is_foreign))
+                if is_name and not _TITLE.fullmatch(words[0]):
+                    yield Span(field.start, field.end - value.endswith("."), _PERSON)
+
+    def _decide(self, all_runs: list[Run]) -> dict[Run, Run]:
+        """The part of each run that is a name."""
+        things = {
+            run.words[0] for run in all_runs if len(run.places) == 1 and _THING_BEFORE.search(run.before())
+        }
+        names: dict[Run, Run] = {}
+        doubtful: defaultdict[tuple[str, ...], list[Run]] = defaultdict(list)
+        for run in all_runs:
+            if name := self._evident(run):
+                names[run] = name
+            elif self._may_hold_name(run, things):
+                doubtful[run.words].append(run)
+        asked = [run for alike in doubtful.values() for run in alike[:_CONTEXTS_PER_RUN]]
+        verdicts: dict[tuple[str, ...], tuple[int, int]] = {}
+        for run, (offset, entities) in zip(asked, self._ask(asked), strict=True):
+            if verdict := self._named_words(run, offset, entities):
+                verdicts.setdefault(run.words, verdict)
+        for words, verdict in verdicts.items():
+            names.update((run, run.part(*verdict)) for run in doubtful[words])
+        return names
+
+    def _evident(self, run: Run) -> Run | None:
+        words = run.words
+        titles = [index for index, word in enumerate(words[:-1]) if _TITLE.fullmatch(word)]
+        if titles and all(map(self._is_namelike, words[titles[-1] + 1 :])):
+            return run.part(titles[-1] + 1, len(words))
+        if len(words) > 4 or _TITLE.fullmatch(words[-1]) or _INSTITUTION.match(run.after()):
+            return None
+        before, is_namelike = run.before(), all(self._is_namelike(word) or len(word) == 1 for word in words)
+        if _INTRODUCED.search(before) and (is_namelike or "." in before[-2:] or "name" in before):
+            return run
+        if not is_namelike or len(words[-1]) == 1 and words[0].lower() not in GIVEN_NAMES:
+            return None
+        if words[0].lower() in GIVEN_NAMES:
+            return None if _THING_BEFORE.search(before) else run
+        has_initial = len(words) == 3 and len(words[1]) == 1
+        is_cued = _GREETED.search(before) or _RELATED.search(before) or _ACTS.match(run.after())
+        return run if has_initial or (is_cued and not _THING_BEFORE.search(before)) else None
+
+    def _may_hold_name(self, run: Run, things: set[str]) -> bool:
+        words = run.words
+        if len(words) > 1:
+            return any(map(self._is_namelike, words))
+        if words[0] in things and words[0].lower() not in GIVEN_NAMES:
+            return False
+        if self._words.is_common(words[0]) and words[0].lower() in WORDS_THAT_ARE_NAMES:
+            is_modal = words[0] in ("Will", "May") and not run.after().startswith("'s")
+            return not (is_modal and _SENTENCE_START.search(run.before()))
+        return self._is_namelike(words[0])
+
+    def _is_namelike(self, word: str) -> bool:
+        if word.lower() in GIVEN_NAMES or word.lower() in WORDS_THAT_ARE_NAMES:
+            return True
+        is_acronym = word.isascii() and bool(
+            regex.search(r"^[A-Z]{1,4}$|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[A-Z]{2}-", word)
+        )
+        return not is_acronym and not self._words.is_common(word)
+
+    def _ask(self, asked: list[Run]) -> Iterator[tuple[int, list[Entity]]]:
+        """For each run, where it starts in its context and what the model finds there."""
+        contexts = [_context(run) for run in asked]
+        distinct = list(dict.fromkeys(context for context, _ in contexts))
+        answers = dict(zip(distinct, self._classifier.entities(distinct), strict=True)) if distinct else {}
+        return ((offset, answers[context]) for context, offset in contexts)
+
+    def _named_words(self, run: Run, offset: int, entities: list[Entity]) -> tuple[int, int] | None:
+        words, shift = run.words, offset - run.start
+        least = _LEAST_SCORE if len(words) > 1 else _LEAST_SCORE_ALONE
+        people = [entity for entity in entities if entity.label in _MODEL_LABELS and entity.score >= least]
+        named = [
+            index
+            for index, (start, end) in enumerate(run.places)
+            if any(person.start < end + shift and start + shift < person.end for person in people)
+            and not _TITLE.fullmatch(words[index])
+        ]
+        if not any(self._is_namelike(words[index]) for index in named):
+            return None
+        first, stop = named[0], named[-1] + 1
+        while first and self._is_namelike(words[first - 1]) and not _TITLE.fullmatch(words[first - 1]):
+            first -= 1
+        while stop < len(words) and self._is_namelike(words[stop]):
+            stop += 1
+        return first, stop
+
+    def _mentioned(self, run: Run, known: set[str]) -> Run | None:
+        """A surname or given name alone, when the document has the whole name elsewhere."""
+        words = run.words
+        starts_sentence = bool(_SENTENCE_START.search(run.before()))
+        first = int(starts_sentence and words[0] not in known and self._words.is_common(words[0]))
+        rest = words[first:]
+        if not rest or not known.issuperset(rest) or all(len(word) == 1 for word in rest):
+            return None
+        if all(map(self._words.is_common, rest)) and (
+            words[0] in ("Will", "May") or _THING_BEFORE.search(run.before())
+        ):
+            return None
+        return run.part(first, len(words))
+
+
+def _context(run: Run) -> tuple[str, int]:
+    """A few words around the run without their markup, and where the run starts in them."""
+    before, after = _CONTEXT_BEFORE.match(run.before(200)), _CONTEXT_AFTER.match(run.after(200))
+    left, right = (
+        regex.sub(r"[*_#>\[\]`{}%]+|(?<= ) +", "", part[0] if part else "") for part in (before, after)
+    )
+    left = regex.split(r"(?<=\w{3}[.!?]) ", left)[-1]
+    return left + run.text[run.start : run.end] + right, len(left)
