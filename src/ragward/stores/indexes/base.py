@@ -11,6 +11,8 @@ from ragward.policies.labels import AccessFilter, Acl
 
 Vector = NDArray[np.float32]
 
+BM25_K1, BM25_B = 1.2, 0.75  # the defaults of LanceDB and Weaviate
+
 
 @dataclass(frozen=True)
 class IndexEntry:

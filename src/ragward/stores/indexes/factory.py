@@ -23,6 +23,8 @@ def open_index(
 
         return WeaviateIndex(settings, name, dimensions)
     if settings.backend == "pgvector":
+        if find_spec("pgvector") is None or find_spec("psycopg") is None:
+            raise ConfigurationError('The pgvector index needs its driver: pip install ".[postgres]"')
         from ragward.stores.indexes.pgvector import PgvectorIndex
 
         return PgvectorIndex(settings, name, dimensions, database)

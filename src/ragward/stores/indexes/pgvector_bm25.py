@@ -1,0 +1,70 @@
+"""BM25 in PostgreSQL, whose own ranking gives a rare word no more weight than a common one.
+
+Each node holds its term counts as JSON. A second table holds how many nodes have each term.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from ragward.stores.indexes.base import BM25_B, BM25_K1, Hit
+
+FIRST_CANDIDATES = 3000
+
+
+def tally(table: str, rows: str, sign: int) -> str:
+    """SQL that adds the `rows` to the term statistics, or takes them away. The term '' holds the totals."""
+    return f"""
+        INSERT INTO {table}_terms AS known
+        SELECT term, {sign} * count(*), {sign} * coalesce(sum(length) FILTER (WHERE term = ''), 0)
+        FROM {rows}, LATERAL (SELECT jsonb_object_keys(counts) UNION ALL SELECT '') AS terms (term)
+        GROUP BY term
+        ON CONFLICT (term) DO UPDATE
+        SET nodes = known.nodes + excluded.nodes, length = known.length + excluded.length"""
+
+
+def best_matches(
+    connection: Any, table: str, terms: Sequence[str], where: str, scope: dict[str, Any], limit: int
+) -> list[Hit]:
+    """The exact best nodes, found without reading those that have only the common terms, if possible."""
+    statistics = connection.execute(
+        f"SELECT term, nodes, length FROM {table}_terms WHERE term = ANY(%s) AND nodes > 0 ORDER BY nodes, term",
+        [["", *terms]],
+    ).fetchall()
+    frequencies = {term: nodes for term, nodes, _ in statistics}
+    total = frequencies.pop("", 0)
+    if not frequencies:
+        return []
+    average_length = sum(length for *_, length in statistics) / total
+    rarest_first = list(frequencies)
+    # The most that each term can add to a score.
+    weights = [
+        (BM25_K1 + 1) * math.log(1 + (total - nodes + 0.5) / (nodes + 0.5)) for nodes in frequencies.values()
+    ]
+    score = " + ".join(
+        f"coalesce({weight!r}::float8 * (1 - norm / ((counts -> %(term{place})s::text)::float8 + norm)), 0)"
+        for place, weight in enumerate(weights)
+    )
+    norm = f"{BM25_K1 * (1 - BM25_B)!r}::float8 + {BM25_K1 * BM25_B / average_length!r}::float8 * length"
+    query = f"""
+        SELECT node, {score} AS score FROM (
+            SELECT node, counts, {norm} AS norm
+            FROM {table} WHERE counts ?| %(among)s AND NOT counts ?| %(seen)s::text[] AND {where} OFFSET 0
+        ) AS matching ORDER BY score DESC LIMIT {limit:d}"""
+    values = scope | {f"term{place}": term for place, term in enumerate(rarest_first)}
+
+    hits: list[Hit] = []
+    start, end = 0, _terms_within(list(frequencies.values()), FIRST_CANDIDATES)
+    while start < end:
+        rows = connection.execute(
+            query, values | {"seen": rarest_first[:start], "among": rarest_first[start:end]}
+        )
+        hits = sorted([*hits, *(Hit(*row) for row in rows)], key=lambda hit: -hit.score)[:limit]
+        to_beat = hits[-1].score if len(hits) == limit else 0
+        # A node not yet seen has none of the terms before `end`; it needs one of these to beat the last hit.
+        start, end = end, sum(sum(weights[place:]) > to_beat for place in range(len(weights)))
+    return hits
+
+
+def _terms_within(frequencies: list[int], nodes: int) -> int:
+    return max(1, sum(sum(frequencies[: place + 1]) <= nodes for place in range(len(frequencies))))
