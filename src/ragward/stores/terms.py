@@ -21,24 +21,25 @@ _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+"
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
 _CONTRACTION = re.compile(r"'(?<=\w')(?:s|t|d|m|re|ve|ll)\b")
 _STOP_WORDS = frozenset(
-    """a about also am an and any are aren as at be been being but by can could couldn did didn do does doesn
-    doing don for from had has have having he her here him his how i if in into is isn it its may me might must
-    my of on or our please shall she should shouldn so some such than that the their them then there these they
-    this those to us was wasn we were what when where whether which while who whom whose why will with would
-    wouldn you your clarify elaborate explain regarding sorry tell thanks""".split()  # noqa: SIM905
+    """a about also am an and any are aren as at be been being but by can clarify could couldn did didn
+    do does doesn doing don elaborate explain for from had has have having he her here him his how i
+    if in into is isn it its may me might must my of on or our please regarding shall she should
+    shouldn so some sorry such tell than thanks that the their them then there these they this those
+    to us was wasn we were what when where whether which while who whom whose why will with would
+    wouldn you your""".split()  # noqa: SIM905
 )
 
 
 def index_terms(text: str) -> tuple[str, ...]:
-    """Lower-case terms without white space: each stem, then each pair of stems, so that phrases rank higher."""
+    """Lower-case terms without white space: stems, then pairs of stems, so that phrases rank higher."""
     found = stems(text)
     return (*found, *(f"{a}_{b}" for a, b in pairwise(found) if not (_is_gram(a) or _is_gram(b))))
 
 
 def stems(text: str) -> list[str]:
     """The stems of the words that carry content, in order. A text of stop words alone keeps them."""
-    words = _words(text)
-    content = [word[:LONGEST_WORD] for word in words if word not in _STOP_WORDS] or words
+    words = [word[:LONGEST_WORD] for word in _words(text)]
+    content = [word for word in words if word not in _STOP_WORDS] or words
     # A stemmer may not be shared between threads, and is cheap to make.
     return list(Stemmer.Stemmer("english", 0).stemWords(content))
 

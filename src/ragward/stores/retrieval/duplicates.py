@@ -8,7 +8,7 @@ _MOST_DIFFERENCE = 0.1  # the share of their words in which two copies may diffe
 
 
 def distinct_first(ranked: Sequence[ScoredNode], count: int) -> list[ScoredNode]:
-    """The best `count` nodes. Near-copies of a better node come last, with a score of 0, but are not dropped."""
+    """The best `count` nodes. Near-copies of a better node are not dropped: they come last, scored 0."""
     distinct: list[ScoredNode] = []
     copies: list[ScoredNode] = []
     seen: list[frozenset[str]] = []

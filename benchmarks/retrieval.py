@@ -1,0 +1,88 @@
+"""Retrieval quality for each retriever and index: python -m benchmarks.retrieval [--index weaviate]"""
+
+import argparse
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks import corpora
+from benchmarks.corpora import Question
+from benchmarks.support import print_table
+from ragward.inference.models import Models
+from ragward.inference.settings import ModelSettings
+from ragward.stores.indexes.base import Index
+from ragward.stores.retrieval.retriever import Retriever
+from ragward.stores.retrieval.settings import RetrieverSettings
+from ragward.stores.retrieval.source import NodeSource
+from tests.support.indexes import BACKENDS
+from tests.support.retrieval import SCOPE, ListedNodes
+
+SETS = ("obliqa", "mtrag-un")
+RETRIEVERS = {
+    "keyword": RetrieverSettings(mode="keyword"),
+    "vector": RetrieverSettings(mode="vector"),
+    "hybrid": RetrieverSettings(),
+    "reranked": RetrieverSettings(rerank=15),
+}
+CUT_OFF = 10
+
+
+def measure(retriever: Retriever, source: NodeSource, questions: Sequence[Question]) -> list[object]:
+    """A passage that was cut into several nodes may take several of the ten places, and counts once."""
+    recalls, ranks = [], []
+    started = time.process_time()
+    for question in questions:
+        results = retriever.retrieve(question.text, question.history, SCOPE, source, CUT_OFF)
+        found = [scored.node.document_id for scored in results]
+        recalls.append(len(question.gold_ids.intersection(found)) / len(question.gold_ids))
+        ranks.append(next((1 / rank for rank, key in enumerate(found, 1) if key in question.gold_ids), 0))
+    milliseconds = round(1000 * (time.process_time() - started) / len(questions))
+    margin = 1.96 * np.std(recalls) / np.sqrt(len(recalls))
+    return [f"{np.mean(recalls):.3f} ± {margin:.3f}", float(np.mean(ranks)), milliseconds]
+
+
+def variants(
+    retrievers: Sequence[str], questions: list[Question]
+) -> Iterator[tuple[str, str, list[Question]]]:
+    yield from ((name, "", questions) for name in retrievers)
+    if "hybrid" in retrievers and any(question.history for question in questions):
+        yield "hybrid", ", last turn only", [replace(question, history=()) for question in questions]
+        strangers = np.roll(np.arange(len(questions)), len(questions) // 2)
+        mixed = [replace(q, history=questions[n].history) for q, n in zip(questions, strangers, strict=True)]
+        yield "hybrid", ", another conversation's history", mixed
+
+
+def results(name: str, models: Models, options: argparse.Namespace) -> Iterator[list[object]]:
+    corpus = corpora.nodes(name, models.embedder)
+    questions = [q for q in corpora.questions(name) if q.gold_ids and q.is_held_out][: options.questions]
+    for backend in options.index:
+        with corpora.indexed(corpus, models.embedder, options.cache, backend) as index:
+            for kind, note, asked in variants(options.retriever, questions):
+                figures = measure(_retriever(index, models, kind), ListedNodes(corpus), asked)
+                yield [name, len(asked), backend, kind + note, *figures]
+
+
+def _retriever(index: Index, models: Models, kind: str) -> Retriever:
+    return Retriever(index, models.embedder, lambda: models.reranker, RETRIEVERS[kind])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--set", nargs="+", choices=SETS, default=SETS)
+    parser.add_argument("--index", nargs="+", choices=BACKENDS, default=["embedded"])
+    parser.add_argument("--retriever", nargs="+", choices=RETRIEVERS, default=["keyword", "vector", "hybrid"])
+    parser.add_argument("--questions", type=int, help="ask only this many of each set")
+    corpora.add_cache_option(parser)
+    options = parser.parse_args()
+    models = Models(ModelSettings())
+    print_table(
+        "Retrieval, on the held-out half of the questions",
+        ["set", "questions", "index", "retriever", "Recall@10", "MRR@10", "CPU ms in this process"],
+        [row for name in options.set for row in results(name, models, options)],
+    )
+
+
+if __name__ == "__main__":
+    main()
