@@ -49,7 +49,11 @@ class RetryLaterError(RagwardError):
 
 
 class RateLimitedError(RetryLaterError):
-    """This caller is over their limit."""
+    """This caller is over their limit. `is_first` marks the request that crossed it."""
+
+    def __init__(self, message: str, retry_after: int = 1, *, is_first: bool = True) -> None:
+        super().__init__(message, retry_after)
+        self.is_first = is_first
 
 
 class OverloadedError(RetryLaterError):

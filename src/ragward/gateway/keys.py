@@ -7,8 +7,6 @@ from pathlib import Path
 
 from ragward.common.errors import ConfigurationError
 
-SECRET_FILE = "secret.key"
-
 
 class Keyring:
     def __init__(self, secret: bytes) -> None:
@@ -30,6 +28,10 @@ class Keyring:
                 f"{path} must hold at least 64 hex digits, as from `openssl rand -hex 32`."
             )
         return cls(secret)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.derive("fingerprint").hex()
 
     def derive(self, purpose: str) -> bytes:
         """32 bytes that reveal nothing about the secret or the key for another purpose."""

@@ -42,6 +42,12 @@ class Change:
     before: Document | None
     after: Document | None
 
+    @property
+    def has_effect(self) -> bool:
+        if self.kind != "access" or self.before is None or self.after is None:
+            return True
+        return self.before.effective_access != self.after.effective_access
+
 
 # Called inside the transaction that makes the changes: it can record them, or raise to undo them.
 Witness = Callable[[Connection, Sequence[Change]], None]

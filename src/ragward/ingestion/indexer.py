@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 
 import numpy as np
 
+from ragward.common.digest import digest
 from ragward.common.errors import ConfigurationError
 from ragward.inference.embedder import Embedder
 from ragward.inference.models import Models
@@ -21,6 +23,7 @@ from ragward.stores.terms import index_terms
 from ragward.stores.vectors import load_vectors, store_vectors
 from ragward.stores.versions import (
     IndexVersion,
+    Order,
     Recipe,
     create_version,
     list_versions,
@@ -39,7 +42,7 @@ class Indexer:
         database: Database,
         snapshots: Snapshots,
         models: Models,
-        configured: Callable[[], Recipe],
+        configured: Order,
         open_index: Callable[[IndexVersion], Index],
         identifier_level: str,
     ) -> None:
@@ -51,7 +54,9 @@ class Indexer:
         self._identifier_level = identifier_level
         self._known: dict[int, IndexVersion] = {}
         self._open: dict[str, Index] = {}
+        self.unoptimized: set[int] = set()  # versions that this process has written to since `optimize`
         self._lock = threading.Lock()
+        self._probe = cache(_probe)
 
     def versions(self) -> list[IndexVersion]:
         with self._database.read() as connection:
@@ -87,12 +92,21 @@ class Indexer:
 
     def embedder(self, version: IndexVersion) -> Embedder:
         embedder = self._models.embedder_named(version.recipe.embedder)
-        if embedder.id != version.recipe.embedder_id:
+        if not _same_model(self._probe(embedder), version.recipe.probe):
             raise ConfigurationError(
-                f"The model {version.recipe.embedder} is not the one that built index version {version.number}, "
-                "so their vectors do not compare. Put that model back, or run `ragward index build`."
+                f"The model {embedder.id} is not the one that built index version {version.number}, so their "
+                "vectors do not compare. Put that model back, or run `ragward index build`."
             )
         return embedder
+
+    def recipe(self, order: Order) -> Recipe:
+        embedder = self._models.embedder_named(order.embedder)
+        probe, tokens = self._probe(embedder), order.chunk_tokens or embedder.window
+        if tokens > embedder.window:
+            raise ConfigurationError(f"{embedder.id} reads {embedder.window} tokens. Choose smaller chunks.")
+        earlier = (version.recipe for version in self.versions() if version.recipe.embedder == embedder.id)
+        known = next((recipe.embedder_id for recipe in earlier if _same_model(probe, recipe.probe)), None)
+        return Recipe(order.index, embedder.id, known or digest(embedder.id, probe), probe, tokens)
 
     def chunker(self, version: IndexVersion) -> Chunker:
         return Chunker(self.embedder(version).count_tokens, version.recipe.chunk_tokens)
@@ -132,6 +146,7 @@ class Indexer:
                     self.index(version).replace(tickets, self._entries(version, tickets))
                     with self._database.write(CATALOG_LOCK) as connection:
                         outbox.settle(connection, version.number, tickets)
+            self.unoptimized.add(version.number)
             done += len(tickets)
             if progress:
                 progress(len(tickets))
@@ -140,6 +155,7 @@ class Indexer:
     def optimize(self, version: IndexVersion | None = None) -> None:
         version = version or self.live()
         with self._database.exclusive(f"index-{version.number}"):
+            self.unoptimized.discard(version.number)
             self.index(version).optimize()
 
     def purge(self, version: IndexVersion) -> None:
@@ -166,7 +182,7 @@ class Indexer:
             index.close()
 
     def _create_first(self) -> int:
-        recipe = self._configured()
+        recipe = self.recipe(self._configured)
         with self._database.write(CATALOG_LOCK) as connection:
             if not live_number(connection):
                 make_live(connection, create_version(connection, recipe).number)
@@ -214,3 +230,13 @@ class Indexer:
             for key, chunk, label in chunks
             if label and rights.may("receive", label)
         }
+
+
+def _probe(embedder: Embedder) -> list[float]:
+    vector = embedder.embed_documents(["Staff may carry over five days of annual leave."])[0]
+    return [round(float(value), 4) for value in vector]
+
+
+def _same_model(probe: list[float], other: list[float]) -> bool:
+    """Processors and precisions differ a little; other weights differ a lot."""
+    return len(probe) == len(other) and float(np.dot(probe, other)) > 0.97

@@ -41,7 +41,7 @@ class Ingestor:
         database: Database,
         snapshots: Snapshots,
         indexer: Indexer,
-        detector: Callable[[], PiiDetector],
+        detector: PiiDetector,
         identifier_level: str,
     ) -> None:
         self._database = database
@@ -53,7 +53,7 @@ class Ingestor:
 
     @property
     def scan_fingerprint(self) -> str:
-        return digest(self._detector().fingerprint, self._identifier_level)
+        return digest(self._detector.fingerprint, self._identifier_level)
 
     def put(self, drafts: Sequence[Draft], witness: Witness, *, revive: bool = False) -> list[Outcome]:
         """Store a batch in one transaction. A bad draft fails alone, and its previous revision stays."""
@@ -107,9 +107,7 @@ class Ingestor:
         count, levels, fingerprint = 0, self._levels(), self.scan_fingerprint
         for stale in batches(self._documents.not_scanned_by(fingerprint), 16):
             old = [(document, self._documents.content(document.id)) for document in stale]
-            present = [
-                (d, mark_content(self._detector(), unmarked(content))) for d, content in old if content
-            ]
+            present = [(d, mark_content(self._detector, unmarked(content))) for d, content in old if content]
             revisions = self._cut([(document.grounds, content) for document, content in present])
             with self._write(levels) as write:
                 now = find_documents(write.connection, [document.id for document in stale])
@@ -133,7 +131,7 @@ class Ingestor:
             earlier = self._documents.content_like(content_hash, fingerprint)
             if earlier is None and old and old.detector == fingerprint:
                 earlier = self._documents.content(old.id)
-            marked = mark_content(self._detector(), draft.content, earlier)
+            marked = mark_content(self._detector, draft.content, earlier)
             fresh[draft.id] = (_grounds(draft, old, levels), marked)
         return dict(zip(fresh, self._cut(list(fresh.values())), strict=True))
 

@@ -1,4 +1,4 @@
-"""`policy.csv` to rules. Casbin's own loader silently drops a deny that is quoted, capitalised or commented."""
+"""`policy.csv` to rules. Casbin's loader silently drops a deny that is quoted, capitalised or commented."""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""A document's text with the personal data found in it. Nodes are cut from this, so re-chunking scans nothing."""
+"""A document's text with its personal data marked. Nodes are cut from it, so re-chunking scans nothing."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

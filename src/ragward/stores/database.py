@@ -1,5 +1,6 @@
 """Connections, transactions and locks, alike on SQLite and PostgreSQL."""
 
+import threading
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock
-from sqlalchemy import Connection, Engine, MetaData, Table, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, MetaData, Table, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
@@ -29,15 +30,17 @@ def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
 class Database:
     """The workspace's SQL database. A failure is a `PartFailedError` of the part that the caller names."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str | Path) -> None:
         try:
-            parsed = make_url(url)
+            parsed = URL.create("sqlite", database=str(url)) if isinstance(url, Path) else make_url(url)
         except (ArgumentError, ValueError):
             raise ConfigurationError("[database] url is not a URL like postgresql+psycopg://...") from None
         backend = parsed.get_backend_name()
         if backend == "sqlite" and parsed.database:
             self.file: Path | None = Path(parsed.database)
-            self.engine = _sqlite_engine(url)
+            self.engine = _sqlite_engine(parsed)
+            self._writers = threading.Lock()  # threads queue here, so only other processes poll the file
+            self._write_file_lock = self._file_lock("write")
         elif backend == "postgresql":
             self.file = None
             self.engine = _postgres_engine(parsed.set(drivername="postgresql+psycopg"))
@@ -51,18 +54,24 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, lock: str, part: str = "catalog") -> Iterator[Connection]:
-        """A transaction that is durable on return. Those that name the same `lock` run one at a time."""
+    def write(self, lock: str, part: str = "catalog", *, durable: bool = True) -> Iterator[Connection]:
+        """A transaction. Those that name the same `lock` run one at a time.
+
+        It is on disk on return, unless `durable` is off for data that a power cut may take.
+        """
         with _translated(part), self.engine.connect() as connection:
             if self.file:
                 # SQLite before 3.51.3 can corrupt a WAL when one connection checkpoints while another
                 # writes. Checkpoints run inside commits, so a lock around the commit rules that out.
-                with self._file_lock("write"), connection.begin():
+                with self._writers, self._write_file_lock, connection.begin():
+                    connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
                     yield connection
             else:
                 with connection.execution_options(isolation_level="READ COMMITTED").begin():
                     self.lock(connection, lock)
+                    if not durable:
+                        connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
                     yield connection
 
     def lock(self, connection: Connection, name: str) -> None:
@@ -107,7 +116,7 @@ def _translated(part: str) -> Iterator[None]:
         raise PartFailedError(part, f"database error ({code or type(cause).__name__}). {remedy}") from error
 
 
-def _sqlite_engine(url: str) -> Engine:
+def _sqlite_engine(url: URL) -> Engine:
     engine = create_engine(
         url,
         hide_parameters=True,
@@ -124,7 +133,7 @@ def _sqlite_engine(url: str) -> Engine:
     return engine
 
 
-def _postgres_engine(url: Any) -> Engine:
+def _postgres_engine(url: URL) -> Engine:
     try:
         return create_engine(
             url,

@@ -21,6 +21,7 @@ class Node:
     label: Label
     page: int | None = None
     suspicious: bool = False  # holds text that reads as instructions to a model
+    admitted_as: tuple[str, ...] = ()  # the caller's names among its readers
 
     @property
     def searchable_text(self) -> str:

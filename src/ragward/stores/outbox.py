@@ -31,7 +31,8 @@ def enqueue_all(connection: Connection, version: int) -> None:
 def pending(connection: Connection, version: int, limit: int, keys: Collection[str] | None) -> dict[str, str]:
     """Tickets by document key."""
     query = select(outbox.c.document_key, outbox.c.ticket).filter_by(index_version=version).limit(limit)
-    return dict(connection.execute(query if keys is None else query.where(_among(keys))).tuples().all())
+    rows = connection.execute(query if keys is None else query.where(_among(keys)))
+    return {row.document_key: row.ticket for row in rows}
 
 
 def backlog(connection: Connection, version: int) -> int:

@@ -1,4 +1,4 @@
-"""The one way by which a node's text reaches a caller: rechecked against the catalog, whatever an index said."""
+"""The one way by which a node's text reaches a caller: rechecked in the catalog, whatever an index said."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -86,6 +86,7 @@ class ReadableNodes:
                 self._labels[row.label_key],
                 row.page,
                 row.suspicious,
+                tuple(name for name in row.readers if name in self._access.names),
             )
             for row in rows
             if self._access.admits(row.label_key, Acl(frozenset(row.readers), frozenset(row.denied)))

@@ -44,6 +44,10 @@ class Snapshots:
         labels, by_key = self._labels(state.labels_version)
         return Snapshot(policy, state.policy_version, text, labels, by_key, state.live_index)
 
+    def has_policy(self) -> bool:
+        with self._database.read("policy") as connection:
+            return bool(connection.execute(_STATE).one().policy_version)
+
     def _load_policy(self, version: int) -> tuple[Policy, str]:
         with self._database.read("policy") as connection:
             row = connection.execute(select(tables.policies).filter_by(version=version)).first()

@@ -139,3 +139,11 @@ outbox = Table(
     Column("document_key", String(32), primary_key=True),
     Column("ticket", String(32), nullable=False),
 )
+
+rate_limits = Table(
+    "rate_limits",
+    metadata,
+    Column("caller", String(32), primary_key=True),
+    Column("window_start", Float, nullable=False),
+    Column("requests", Integer, nullable=False),
+)

@@ -13,12 +13,27 @@ from ragward.stores.tables import index_versions, state
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Order:
+    """What an operator asks for in an index."""
+
     index: dict[str, Any]  # the `[index]` settings
     embedder: str  # the model's name
-    embedder_id: str  # changes with the weights
-    dimensions: int
+    chunk_tokens: int | None = None  # None: the embedder's window
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """An order, made exact."""
+
+    index: dict[str, Any]
+    embedder: str
+    embedder_id: str  # the key of its vectors; it changes with the weights
+    probe: list[float]  # its vector for a fixed sentence, by which it is recognised
     chunk_tokens: int
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.probe)
 
     @property
     def chunking(self) -> str:

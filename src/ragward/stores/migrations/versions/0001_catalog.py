@@ -128,6 +128,12 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["index_version"], ["index_versions.number"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("index_version", "document_key"),
     )
+    op.create_table(
+        "rate_limits",
+        sa.Column("caller", sa.String(length=32), primary_key=True),
+        sa.Column("window_start", sa.Float(), nullable=False),
+        sa.Column("requests", sa.Integer(), nullable=False),
+    )
     op.execute(
         "INSERT INTO catalog_state (id, policy_version, labels_version, live_index) VALUES (1, 0, 0, 0)"
     )

@@ -1,0 +1,3 @@
+from ragward.gateway.cli import main
+
+main(prog_name="ragward")

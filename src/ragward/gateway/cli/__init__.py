@@ -1,0 +1,54 @@
+"""The `ragward` command. Each command imports what it needs when it runs, so help is instant."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ragward.common.errors import RagwardError
+
+# A command, and the module of this package that defines it under the same name.
+_COMMANDS = {
+    "demo": "setup",
+    "init": "setup",
+    "serve": "setup",
+    "doctor": "setup",
+    "models": "setup",
+    "ingest": "ingest",
+    "ask": "questions",
+    "search": "questions",
+    "explain": "questions",
+    "token": "users",
+    "users": "users",
+    "policy": "policy",
+    "audit": "audit",
+    "erase": "erase",
+    "backup": "backup",
+    "restore": "backup",
+    "check": "check",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = _COMMANDS.get(cmd_name)
+        return getattr(import_module(f"{__name__}.{module}"), cmd_name) if module else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except RagwardError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(f"{error.filename or 'The system'}: {error.strerror}.") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ragward")
+def main() -> None:
+    """A governed RAG gateway. The workspace is RAGWARD_HOME, or else the current folder."""

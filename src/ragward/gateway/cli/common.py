@@ -1,0 +1,70 @@
+"""What commands share."""
+
+from __future__ import annotations
+
+import getpass
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from ragward.gateway.workspace import Workspace
+    from ragward.policies.principals import Principal
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the HTTP API would.")
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def user_options(command: Command) -> Command:
+    command = click.option("--group", "groups", multiple=True, help="A group of that user; repeat for more.")(
+        command
+    )
+    return click.option("--user", required=True, help="Act as this user.")(command)
+
+
+def principal_of(user: str, groups: tuple[str, ...]) -> Principal:
+    from ragward.policies.principals import Principal
+
+    if not user.strip() or not all(group.strip() for group in groups):
+        raise click.UsageError("--user and --group take a name, not an empty text.")
+    return Principal(user, frozenset(groups))
+
+
+@contextmanager
+def open_workspace(*, warn: bool = True) -> Iterator[Workspace]:
+    from ragward.gateway.settings import default_home
+    from ragward.gateway.workspace import Workspace
+
+    with Workspace(default_home()) as workspace:
+        if warn and not workspace.policies.is_published():
+            note("Warning: policy.csv differs from the published policy. Run `ragward policy apply`.")
+        yield workspace
+
+
+def operator() -> str:
+    """The name under which the audit log records this command."""
+    try:
+        return f"operator:{getpass.getuser()}"
+    except (KeyError, OSError):  # a container's user may have no name
+        return f"operator:{os.getuid()}"
+
+
+def emit(result: Any) -> None:
+    """To standard output: a string as text that cannot steer a terminal, and anything else as JSON."""
+    if isinstance(result, str):
+        click.echo(_CONTROL.sub("\ufffd", result))
+    else:
+        click.echo(json.dumps(result.model_dump(mode="json") if hasattr(result, "model_dump") else result))
+
+
+def note(message: str) -> None:
+    """To standard error."""
+    click.echo(_CONTROL.sub("\ufffd", message), err=True)

@@ -1,0 +1,110 @@
+"""Checking, testing, comparing and publishing the policy."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator
+
+if TYPE_CHECKING:
+    from ragward.policies.labels import Label
+    from ragward.policies.policy import Policy
+
+TESTS_FILE = "policy-tests.yaml"
+_IDS_SHOWN = 5
+
+file_argument = click.argument("file", required=False, type=click.Path(path_type=Path, dir_okay=False))
+
+
+@click.group()
+def policy() -> None:
+    """Check, test, compare and publish policy.csv."""
+
+
+@policy.command()
+@file_argument
+def check(file: Path | None) -> None:
+    """Refuse any line that would not mean what it says."""
+    from ragward.gateway.settings import SETTINGS_FILE, default_home
+
+    _, checked = _read(file)
+    labels: frozenset[Label] = frozenset()
+    if (default_home() / SETTINGS_FILE).exists():
+        with open_workspace() as workspace:
+            if workspace.snapshots.has_policy():
+                labels = workspace.snapshots.current().labels
+    _warn_of_mistakes(checked, labels)
+    emit(f"The policy is valid: {len(checked.rules)} rules and {len(checked.memberships)} role memberships.")
+
+
+@policy.command()
+@file_argument
+def apply(file: Path | None) -> None:
+    """Publish the policy. Running gateways obey it from their next request."""
+    text, checked = _read(file)
+    with open_workspace(warn=False) as workspace:
+        version = workspace.policies.publish(text, operator())
+        _warn_of_mistakes(checked, workspace.snapshots.current().labels)
+    emit(f"Published policy version {version}.")
+
+
+@policy.command()
+@click.argument("tables", nargs=-1, type=click.Path(path_type=Path, dir_okay=False))
+def test(tables: tuple[Path, ...]) -> None:
+    """Hold policy.csv against YAML tables of who may read what (policy-tests.yaml by default)."""
+    from ragward.gateway.settings import default_home
+    from ragward.policies.expectations import failures, load_table
+
+    _, checked = _read(None)
+    total, failed = 0, []
+    for path in tables or [default_home() / TESTS_FILE]:
+        table = load_table(path)
+        total += len(table.users) * len(table.documents)
+        failed += [f"{path.name}: {failure}" for failure in failures(table, checked)]
+    emit("\n".join([*failed, f"{total - len(failed)} of {total} expectations hold."]))
+    if failed:
+        raise SystemExit(1)
+
+
+@policy.command()
+@file_argument
+@json_option
+def diff(file: Path | None, as_json: bool) -> None:
+    """Show who would gain or lose which documents if the policy were applied."""
+    text, _ = _read(file)
+    with open_workspace() as workspace:
+        differences = workspace.policies.diff(text)
+    lines = []
+    for difference in differences:
+        for verb, ids in (("gains", difference.gained), ("loses", difference.lost)):
+            if ids:
+                lines.append(f"{difference.subject} {verb} {difference.action} on {len(ids)} document(s)")
+                lines += [f"  {document_id}" for document_id in ids[:_IDS_SHOWN]]
+                lines += [f"  and {len(ids) - _IDS_SHOWN} more (--json lists all)"] * (len(ids) > _IDS_SHOWN)
+    emit(
+        {"differences": list(map(asdict, differences))}
+        if as_json
+        else "\n".join(lines) or "Nobody gains or loses a document."
+    )
+
+
+def _read(file: Path | None) -> tuple[str, Policy]:
+    from ragward.common.files import read_text
+    from ragward.gateway.home import POLICY_FILE
+    from ragward.gateway.publishing import checked_policy
+    from ragward.gateway.settings import default_home, load_settings
+
+    path = file or default_home() / POLICY_FILE
+    text = read_text(path)
+    return text, checked_policy(text, load_settings(default_home()), path.name)
+
+
+def _warn_of_mistakes(checked: Policy, labels: frozenset[Label]) -> None:
+    from ragward.policies.review import likely_mistakes
+
+    for mistake in likely_mistakes(checked, labels):
+        note(f"Warning: {mistake}.")

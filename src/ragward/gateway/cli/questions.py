@@ -1,0 +1,147 @@
+"""Acting as a user: `ask`, `search` and `explain`."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from ragward.gateway.cli.common import (
+    emit,
+    json_option,
+    note,
+    open_workspace,
+    operator,
+    principal_of,
+    user_options,
+)
+
+if TYPE_CHECKING:
+    from ragward.gateway.query.replies import Answer, Passage
+    from ragward.gateway.trail import Trail
+    from ragward.gateway.workspace import Workspace
+    from ragward.policies.principals import Principal
+
+Reply = TypeVar("Reply")
+
+top_k_option = click.option("--top-k", type=click.IntRange(1, 100), help="How many passages to retrieve.")
+filters_option = click.option("--filters", metavar="JSON", help='Such as \'{"collection": "hr"}\'.')
+
+
+@click.command()
+@click.argument("text")
+@user_options
+@top_k_option
+@filters_option
+@json_option
+def ask(
+    text: str, user: str, groups: tuple[str, ...], top_k: int | None, filters: str | None, as_json: bool
+) -> None:
+    """Ask a question as a user."""
+    from ragward.common.strict import validate
+    from ragward.gateway.query.requests import Query
+
+    query = validate(Query, {"question": text, "top_k": top_k, "filters": _parsed(filters)}, "ask")
+    with open_workspace() as workspace:
+        answer = act(
+            workspace, "query", principal_of(user, groups), lambda t: workspace.pipeline.answer(query, t)
+        )
+    emit(answer if as_json else render_answer(answer))
+
+
+@click.command()
+@click.argument("text")
+@user_options
+@top_k_option
+@filters_option
+@json_option
+def search(
+    text: str, user: str, groups: tuple[str, ...], top_k: int | None, filters: str | None, as_json: bool
+) -> None:
+    """List the passages that a user would find."""
+    from ragward.common.strict import validate
+    from ragward.gateway.query.requests import Search
+
+    body = validate(Search, {"query": text, "top_k": top_k, "filters": _parsed(filters)}, "search")
+    with open_workspace() as workspace:
+        found = act(
+            workspace, "search", principal_of(user, groups), lambda t: workspace.lookups.search(body, t)
+        )
+    blocks = [f"{n}. {_source(p)}\n{textwrap.indent(p.text, '   ')}" for n, p in enumerate(found.results, 1)]
+    emit(found if as_json else "\n\n".join(blocks) or found.notice or "Nothing found.")
+
+
+@click.command()
+@click.argument("document")
+@user_options
+@json_option
+def explain(document: str, user: str, groups: tuple[str, ...], as_json: bool) -> None:
+    """Say whether a user may read a document, and which rule or ACL entry decides."""
+    from dataclasses import asdict
+
+    from ragward.gateway.explanation import explain_access
+
+    with open_workspace() as workspace:
+        found = explain_access(
+            workspace.documents, workspace.snapshots.current(), principal_of(user, groups), document
+        )
+    verdict = f"{user} {'may' if found.allowed else 'may not'} read {found.document_id}"
+    lines = [verdict, *found.reasons, f"names: {', '.join(found.names)}"]
+    emit(asdict(found) if as_json else "\n  ".join(lines))
+
+
+def act(
+    workspace: Workspace, kind: str, principal: Principal, request: Callable[[Trail], Awaitable[Reply]]
+) -> Reply:
+    """Run one request as a server would, with the operator on its record."""
+    import asyncio
+
+    from ragward.gateway.audit.events import new_request_id
+    from ragward.gateway.upkeep import rescan
+
+    async def run() -> Reply:
+        trail = workspace.trail(kind, principal, new_request_id())
+        trail.facts["operator"] = operator()
+        try:
+            return await request(trail)
+        finally:
+            await workspace.disconnect()
+
+    if count := rescan(workspace, operator()):
+        note(f"The PII detector has changed: scanned {count} documents again.")
+    workspace.indexer.heal()
+    return asyncio.run(run())
+
+
+def render_answer(answer: Answer) -> str:
+    sources = [f"[{citation.number}] {_source(citation)}" for citation in answer.citations]
+    claims, withheld = answer.faithfulness.claims, answer.masked.withheld
+    summary = [
+        answer.outcome,
+        answer.answerer,
+        claims
+        and f"{sum(claim.supported for claim in claims)} of {len(claims) + answer.faithfulness.removed} claims supported",
+        withheld and f"masked: {', '.join(sorted(withheld))}",
+        f"audit record {answer.request_id}",
+    ]
+    blocks = [
+        answer.answer,
+        answer.notice,
+        "\n".join(sources),
+        " | ".join(str(part) for part in summary if part),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _source(passage: Passage) -> str:
+    path = " > ".join(filter(None, [passage.title, passage.heading]))
+    page = f", page {passage.page}" if passage.page else ""
+    return f"{path} ({passage.document_id}{page}, {passage.sensitivity})".lstrip()
+
+
+def _parsed(filters: str | None) -> dict[str, Any] | None:
+    from ragward.common.files import parse_json_object
+
+    return None if filters is None else parse_json_object(filters, "--filters")

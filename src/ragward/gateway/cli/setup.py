@@ -1,0 +1,92 @@
+"""Setting up and running."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator
+
+folder_type = click.Path(path_type=Path, file_okay=False)
+port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+
+
+@click.command()
+@click.argument("folder", required=False, type=folder_type)
+def init(folder: Path | None) -> None:
+    """Make a workspace, with starter settings and policy."""
+    from ragward.gateway.settings import default_home
+    from ragward.gateway.workspace import Workspace
+
+    home = folder.absolute() if folder else default_home()
+    with Workspace.create(home, operator()) as workspace:
+        if not workspace.policies.is_published():
+            workspace.policies.publish_file(operator())
+    emit(f"The workspace in {home} is ready.")
+    if home != default_home():
+        note("Run commands in that folder, or set RAGWARD_HOME to it.")
+    note("Next: ragward ingest FOLDER --collection docs --sensitivity internal --reader everyone")
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@port_option
+def serve(host: str, port: int) -> None:
+    """Serve the API, the staff page and the compliance console."""
+    from ragward.gateway.http import server
+
+    with open_workspace() as workspace:
+        server.serve(workspace, host, port, note)
+
+
+@click.command()
+@click.argument("folder", default="ragward-demo", type=folder_type)
+@click.option("--serve/--no-serve", "then_serve", default=None, help="By default it serves in a terminal.")
+@port_option
+def demo(folder: Path, then_serve: bool | None, port: int) -> None:
+    """Show the same questions answered for different roles of a fictional bank."""
+    from ragward.gateway.demo import tour
+
+    with tour.open_demo(folder.absolute()) as workspace:
+        tour.show(workspace)
+        if sys.stdout.isatty() if then_serve is None else then_serve:
+            from ragward.gateway.http import server
+
+            server.serve(workspace, "127.0.0.1", port, note, tour.DEMO)
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check each dependency, and say what to fix."""
+    from dataclasses import asdict
+
+    from ragward.gateway.doctor import examine
+    from ragward.gateway.settings import default_home
+
+    findings = []
+    for finding in examine(default_home()):
+        findings.append(finding)
+        if not as_json:
+            emit(f"{finding.status:<7} {finding.part}: {finding.detail}")
+    if as_json:
+        emit({"findings": [asdict(finding) for finding in findings]})
+    if any(finding.status == "failed" for finding in findings):
+        raise SystemExit(1)
+
+
+@click.group()
+def models() -> None:
+    """Manage the local models."""
+
+
+@models.command()
+@click.argument("folder", required=False, type=folder_type)
+def pull(folder: Path | None) -> None:
+    """Download and prepare the models, into the cache or into FOLDER for a closed network."""
+    from ragward.gateway.settings import default_home, load_settings
+    from ragward.inference.models import Models
+
+    home = default_home()
+    for name, path in Models(load_settings(home).models, home).pull(folder and folder.absolute()).items():
+        emit(f"{name}: {path}")

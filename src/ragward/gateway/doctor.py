@@ -1,0 +1,122 @@
+"""Trying each thing that a query depends on."""
+
+import asyncio
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from ragward.common.errors import RagwardError, failing_as
+from ragward.gateway.audit.events import Event, new_request_id
+from ragward.gateway.upkeep import warm_up
+from ragward.gateway.workspace import Workspace
+from ragward.policies.review import likely_mistakes
+
+_LOW_DISK_BYTES = 500_000_000
+
+Status = Literal["ok", "warning", "failed"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    status: Status
+    detail: str
+
+
+Result = tuple[Status, str]
+
+
+def examine(home: Path) -> Iterator[Finding]:
+    try:
+        workspace = Workspace(home)
+    except RagwardError as error:
+        yield Finding("workspace", "failed", str(error))
+        return
+    with workspace, asyncio.Runner() as runner:
+        yield _finding("database", _database, workspace)
+        yield _finding("policy", _policy, workspace)
+        yield _finding("models", _models, workspace)
+        yield _finding("documents", _documents, workspace)
+        yield _finding("index", _index, workspace)
+        yield _finding("identity", runner.run, _identity(workspace))
+        for name in workspace.settings.llms:
+            yield _finding(f"llm:{name}", runner.run, _llm(workspace, name))
+        runner.run(workspace.disconnect())
+
+
+def drift(workspace: Workspace) -> str | None:
+    """How the live index differs from what the settings ask for, if it does."""
+    wanted, live = workspace.index_order, workspace.indexer.live().recipe
+    if wanted.embedder != live.embedder or wanted.chunk_tokens not in (None, live.chunk_tokens):
+        return (
+            f"the live index uses {live.embedder} and chunks of {live.chunk_tokens} tokens, unlike the settings. "
+            "Run `ragward index build`, then `ragward index promote`."
+        )
+    if wanted.index["backend"] != live.index["backend"]:
+        return (
+            f"the live index is still on the {live.index['backend']} back end. Run `ragward index migrate`."
+        )
+    return None
+
+
+def _finding(part: str, check: Callable[[Any], Result], subject: Any) -> Finding:
+    try:
+        with failing_as(part, "Check its settings."):
+            return Finding(part, *check(subject))
+    except RagwardError as error:
+        return Finding(part, "failed", str(error))
+
+
+def _database(workspace: Workspace) -> Result:
+    workspace.audit.append(Event("doctor", "operator:doctor", new_request_id()))
+    if shutil.disk_usage(workspace.data_dir).free < _LOW_DISK_BYTES:
+        return "warning", f"{workspace.data_dir} has under 500 MB free. A full disk stops all answers."
+    return "ok", f"{workspace.database.engine.dialect.name}; the audit log takes records"
+
+
+def _policy(workspace: Workspace) -> Result:
+    snapshot = workspace.snapshots.current()
+    if not workspace.policies.is_published():
+        return "warning", "policy.csv differs from the published policy. Run `ragward policy apply`."
+    if mistakes := list(likely_mistakes(snapshot.policy, snapshot.labels)):
+        return "warning", "; ".join(mistakes)
+    return "ok", f"version {snapshot.policy_version}, {len(snapshot.policy.rules)} rules"
+
+
+def _models(workspace: Workspace) -> Result:
+    warm_up(workspace)
+    return "ok", "all load, and the PII detector finds a known sample"
+
+
+def _documents(workspace: Workspace) -> Result:
+    if quarantined := sum(1 for _ in workspace.documents.quarantined()):
+        return "warning", f"{quarantined} quarantined, which nobody can read. Give them a label and readers."
+    return "ok", f"{workspace.documents.count()} stored"
+
+
+def _index(workspace: Workspace) -> Result:
+    version = workspace.indexer.live()
+    workspace.indexer.heal(version)
+    if difference := drift(workspace):
+        return "warning", difference
+    count = workspace.indexer.index(version).count()
+    return "ok", f"version {version.number} on {version.recipe.index['backend']}, {count} nodes"
+
+
+async def _identity(workspace: Workspace) -> Result:
+    await workspace.authenticator.check()
+    oidc = workspace.settings.oidc
+    return "ok", f"{oidc.issuer} serves its keys" if oidc else "local sign-in, for this machine only"
+
+
+async def _llm(workspace: Workspace, name: str) -> Result:
+    provider = workspace.providers[name]
+    await provider.check()
+    if not workspace.snapshots.current().rights(frozenset([provider.name])).may_somewhere("receive"):
+        return (
+            "warning",
+            f"it answers, but may receive nothing. Add `p, {provider.name}, receive, ...` to the policy.",
+        )
+    return "ok", f"{provider.settings.model} answers"

@@ -1,0 +1,68 @@
+"""Making a folder into a workspace."""
+
+from pathlib import Path
+
+from sqlalchemy import select, update
+
+from ragward.common.errors import ConfigurationError
+from ragward.gateway.keys import Keyring, create_secret
+from ragward.gateway.settings import SETTINGS_FILE
+from ragward.policies.policy import starter_policy
+from ragward.stores.database import Database
+from ragward.stores.tables import CATALOG_LOCK, state
+
+POLICY_FILE = "policy.csv"
+DATA_FOLDER = "data"
+
+_STARTER_SETTINGS = """\
+# Every setting has a default; docs/settings.md lists them all. RAGWARD_<SECTION>__<KEY> overrides one.
+
+# With no LLM, answers are quoted from the documents. Providers are tried in order.
+# [llms.main]
+# base_url = "http://127.0.0.1:11434/v1"
+# model = "llama3.2"
+# api_key_env = "OPENAI_API_KEY"
+
+# With no issuer, `ragward token` signs people in, and only this machine is served.
+# [oidc]
+# issuer = "https://login.example.org/realms/corp"
+# audience = "ragward"
+
+# For several gateways:
+# [database]
+# url = "postgresql+psycopg://ragward@db.example.org/ragward"
+# [index]
+# backend = "weaviate"
+# url = "http://127.0.0.1:8080"
+"""
+
+
+def write_starter_files(home: Path) -> None:
+    """Whatever is already there is kept."""
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        (home / DATA_FOLDER).mkdir(mode=0o700, exist_ok=True)
+        for name, text in ((SETTINGS_FILE, _STARTER_SETTINGS), (POLICY_FILE, starter_policy())):
+            if not (home / name).exists():
+                (home / name).write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise ConfigurationError(f"Cannot make a workspace in {home}: {error.strerror}.") from None
+
+
+def open_keyring(path: Path, database: Database) -> Keyring:
+    """A new database takes the key at `path`, or a new one. From then on no other key opens it."""
+    with database.read() as connection:
+        expected = connection.scalar(select(state.c.key_fingerprint))
+    if expected is None:
+        with database.write(CATALOG_LOCK) as connection:
+            if (expected := connection.scalar(select(state.c.key_fingerprint))) is None:
+                if not path.exists():
+                    create_secret(path)
+                expected = Keyring.load(path).fingerprint
+                connection.execute(update(state).values(key_fingerprint=expected))
+    keyring = Keyring.load(path)
+    if keyring.fingerprint != expected:
+        raise ConfigurationError(
+            f"{path} is not this database's key. Copy the key of the first gateway here."
+        )
+    return keyring

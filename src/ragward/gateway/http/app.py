@@ -1,0 +1,78 @@
+"""The HTTP application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+
+from ragward.common.errors import RagwardError
+from ragward.gateway.audit.keeper import Keeper
+from ragward.gateway.http import (
+    audit,
+    console,
+    documents,
+    pages,
+    probes,
+    problems,
+    questions,
+    sign_in,
+    uploads,
+)
+from ragward.gateway.http.envelope import Envelope
+from ragward.gateway.identity.demo import Demo
+from ragward.gateway.upkeep import Upkeep
+from ragward.gateway.workspace import Workspace
+
+_ROUTERS = (
+    probes.router,
+    questions.router,
+    sign_in.router,
+    pages.router,
+    audit.router,
+    console.router,
+    uploads.router,
+    documents.router,  # last, since its paths match anything below them
+)
+
+
+def create_app(workspace: Workspace, demo: Demo | None = None) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with Keeper(workspace.audit, workspace.home), Upkeep(workspace):
+            yield
+        await workspace.disconnect()
+
+    problem = {
+        "description": "A problem",
+        "content": {problems.MEDIA_TYPE: {"schema": problems.Problem.model_json_schema()}},
+    }
+    # No /docs page: it would load scripts from a CDN.
+    app = FastAPI(
+        title="Ragward",
+        version=version("ragward"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        responses={"default": problem},
+    )
+    _ = workspace.authenticator, workspace.pipeline, workspace.lookups, workspace.library  # not on the loop
+    app.state.workspace, app.state.demo = workspace, demo
+    for router in _ROUTERS:
+        app.include_router(router)
+    for kind in (RagwardError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, problems.respond)
+    app.add_middleware(Envelope, workspace=workspace)
+    if origins := workspace.settings.server.cors_origins:
+        exposed = ["X-Request-Id", "Retry-After"]
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=exposed,
+        )
+    return app

@@ -1,0 +1,64 @@
+"""Storing, reading, relabelling and deleting one document. An id may hold slashes."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from ragward.common.errors import InvalidInputError
+from ragward.gateway.http.caller import Caller
+from ragward.gateway.http.context import Gateway, RequestId
+from ragward.gateway.library import DocumentBody
+from ragward.gateway.query.replies import DocumentView
+from ragward.ingestion.drafts import Outcome
+from ragward.policies.access import Access
+
+router = APIRouter(prefix="/v1/documents", tags=["documents"])
+
+
+class AccessView(BaseModel):
+    id: str
+    collection: str | None = None
+    sensitivity: str | None = None
+    tags: dict[str, str] = {}
+    readers: list[str]
+    denied: list[str]
+    quarantine: str | None
+
+
+@router.put("/{id:path}/access")
+async def change_access(
+    id: str, body: Access, caller: Caller, workspace: Gateway, request_id: RequestId
+) -> AccessView:
+    """An omitted key is unchanged. The change binds the next request, and no later ingestion undoes it."""
+    document = await workspace.workers.run(workspace.library.amend, caller, id, body, request_id)
+    return AccessView(
+        id=document.id,
+        readers=sorted(document.acl.readers),
+        denied=sorted(document.acl.denied),
+        quarantine=document.quarantine,
+        **(document.label.to_json() if document.label else {}),
+    )
+
+
+@router.put("/{id:path}")
+async def put_document(
+    id: str, body: DocumentBody, caller: Caller, workspace: Gateway, request_id: RequestId
+) -> Outcome:
+    """Searchable on return."""
+    [outcome] = await workspace.workers.run(
+        lambda: workspace.library.put(caller, [body.draft(id)], request_id)
+    )
+    if outcome.status == "failed":
+        raise InvalidInputError(f"The document was not stored: {outcome.reason}")
+    return outcome
+
+
+@router.get("/{id:path}")
+async def get_document(id: str, caller: Caller, workspace: Gateway, request_id: RequestId) -> DocumentView:
+    """A hidden document and a missing one give the same 404."""
+    return await workspace.lookups.document(id, workspace.trail("read", caller, request_id))
+
+
+@router.delete("/{id:path}", status_code=204)
+async def delete_document(id: str, caller: Caller, workspace: Gateway, request_id: RequestId) -> None:
+    """Sync does not bring a deleted document back; a PUT does."""
+    await workspace.workers.run(workspace.library.delete, caller, id, request_id)

@@ -1,0 +1,99 @@
+"""Errors as RFC 9457 problem documents, and in OpenAI's shape on its routes."""
+
+import logging
+import traceback
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from ragward.common import errors
+from ragward.common.strict import describe
+from ragward.gateway.audit.events import Event
+
+logger = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+_OPENAI_ROUTES = ("/v1/chat/", "/v1/models")
+_STATUSES = (  # subclasses first
+    (errors.TooLargeError, 413),
+    (errors.InvalidInputError, 422),
+    (errors.NotAuthenticatedError, 401),
+    (errors.ForbiddenError, 403),
+    (errors.NotFoundError, 404),
+    (errors.ConflictError, 409),
+    (errors.RateLimitedError, 429),
+    (errors.RagwardError, 503),
+)
+_OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    part: str | None = Field(None, description="The part that failed, if one did.")
+
+    def for_openai(self) -> dict[str, Any]:
+        kind = _OPENAI_TYPES.get(
+            self.status, "invalid_request_error" if self.status < 500 else "server_error"
+        )
+        code = (self.part or self.title).lower().replace(" ", "_")
+        return {"error": {"message": self.detail, "type": kind, "param": None, "code": code}}
+
+
+def problem_of(error: Exception, request: Request) -> Problem:
+    """Say what went wrong, and note it in the log, metrics or audit log as its kind requires."""
+    status, detail = _status_and_detail(error)
+    workspace, part = request.app.state.workspace, getattr(error, "part", None)
+    if status == 401:
+        workspace.audit.failed_sign_in(detail, request.state.request_id)
+    elif status == 403 and (caller := getattr(request.state, "principal", None)):
+        facts = {"route": route_of(request), "groups": sorted(caller.groups)}
+        workspace.audit.submit(Event("denied", caller.name, request.state.request_id, "denied", facts=facts))
+    elif status >= 500 and not isinstance(error, errors.OverloadedError):
+        workspace.metrics.failures.labels(part or "gateway").inc()
+        logger.error("%s %s", detail, _whereabouts(error.__cause__ or error))
+    return Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, part=part)
+
+
+async def respond(request: Request, error: Exception) -> JSONResponse:
+    problem = problem_of(error, request)
+    headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
+    if problem.status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
+    if problem.status in (429, 503):
+        headers["Retry-After"] = str(getattr(error, "retry_after", 5))
+    if request.url.path.startswith(_OPENAI_ROUTES):
+        return JSONResponse(problem.for_openai(), 400 if problem.status == 422 else problem.status, headers)
+    return JSONResponse(problem.model_dump(exclude_none=True), problem.status, headers, MEDIA_TYPE)
+
+
+def route_of(request: Request) -> str:
+    """The route's template. The path itself can hold a document's id."""
+    return str(getattr(request.scope.get("route"), "path", "other"))
+
+
+def _status_and_detail(error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, errors.RagwardError):
+        error = error.__cause__  # FastAPI wraps whatever is raised while it reads a body
+    if isinstance(error, errors.RagwardError):
+        return next(status for kind, status in _STATUSES if isinstance(error, kind)), str(error)
+    if isinstance(error, HTTPException):
+        return error.status_code, str(error.detail)
+    if isinstance(error, RequestValidationError):
+        if isinstance(error.body, bytes) or any(found["type"] == "json_invalid" for found in error.errors()):
+            return 422, "The body must be valid JSON, sent with `Content-Type: application/json`."
+        return 422, describe({**found, "loc": found["loc"][1:] or found["loc"]} for found in error.errors())
+    return 500, "The gateway failed unexpectedly. Its log has the place, under this request's id."
+
+
+def _whereabouts(error: BaseException) -> str:
+    """A traceback without the message, which can quote content."""
+    frames = traceback.extract_tb(error.__traceback__)[-6:]
+    return f"[{type(error).__name__} at {' > '.join(f'{frame.name}:{frame.lineno}' for frame in frames)}]"

@@ -1,0 +1,69 @@
+"""Asking and searching."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
+
+from ragward.gateway.http import streaming
+from ragward.gateway.http.caller import Caller
+from ragward.gateway.http.context import Gateway, RequestId
+from ragward.gateway.query.replies import Answer, SearchResults, Sentence
+from ragward.gateway.query.requests import Query, Search
+
+router = APIRouter(prefix="/v1", tags=["questions"])
+
+
+class Me(BaseModel):
+    user: str
+    groups: list[str]
+    roles: list[str]
+    actions: list[str]
+
+
+@router.post("/query", response_model=Answer, responses={200: {"content": {streaming.MEDIA_TYPE: {}}}})
+async def query(
+    body: Query, request: Request, caller: Caller, workspace: Gateway, request_id: RequestId
+) -> Any:
+    """With `Accept: text/event-stream`: `sentence` events, then one `result` or `error` event."""
+    trail = workspace.trail("query", caller, request_id)
+    if streaming.MEDIA_TYPE not in request.headers.get("accept", ""):
+        return await streaming.while_connected(request, workspace.pipeline.answer(body, trail))
+
+    async def events() -> AsyncGenerator[str]:
+        async with aclosing(workspace.pipeline.events(body, trail)) as parts:
+            async for part in parts:
+                yield streaming.event(
+                    part.model_dump_json(), "sentence" if isinstance(part, Sentence) else "result"
+                )
+
+    return streaming.EventStream(
+        request, events(), lambda problem: streaming.event(problem.model_dump_json(), "error")
+    )
+
+
+@router.post("/search")
+async def search(body: Search, caller: Caller, workspace: Gateway, request_id: RequestId) -> SearchResults:
+    return await workspace.lookups.search(body, workspace.trail("search", caller, request_id))
+
+
+@router.get("/me")
+async def me(caller: Caller, workspace: Gateway) -> Me:
+    """Who the gateway takes the caller to be: the first thing to look at when access seems wrong."""
+
+    def describe() -> Me:
+        rights = workspace.rights(caller)
+        return Me(
+            user=caller.user,
+            groups=sorted(caller.groups),
+            roles=sorted(name.removeprefix("role:") for name in rights.names if name.startswith("role:")),
+            actions=[
+                action
+                for action in ("read", "ingest", "audit", "review", "admin")
+                if rights.may_somewhere(action)
+            ],
+        )
+
+    return await workspace.workers.run(describe)

@@ -1,0 +1,63 @@
+"""Running the application on a socket."""
+
+import gc
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from ragward.common.errors import ConfigurationError, PartFailedError
+from ragward.gateway.http.app import create_app
+from ragward.gateway.identity.demo import Demo
+from ragward.gateway.identity.loopback import is_loopback
+from ragward.gateway.logs import log_to_standard_error
+from ragward.gateway.upkeep import rescan, warm_up
+from ragward.gateway.workspace import Workspace
+
+
+def serve(
+    workspace: Workspace, host: str, port: int, say: Callable[[str], None], demo: Demo | None = None
+) -> None:
+    if workspace.settings.oidc is None and not is_loopback(host):
+        raise ConfigurationError(
+            f"Local sign-in serves only this machine. To listen on {host}, set [oidc] issuer."
+        )
+    with _bind(host, port) as listener:
+        log_to_standard_error()
+        warm_up(workspace)
+        if count := rescan(workspace, "operator:gateway"):
+            say(f"The PII detector has changed: scanned {count} documents again.")
+        try:
+            workspace.indexer.heal()  # an unsafe index stops the start; one that is down does not
+        except PartFailedError as error:
+            say(f"Not ready yet: {error}")
+        config = uvicorn.Config(
+            create_app(workspace, demo),
+            log_config=None,
+            access_log=False,  # it would print paths and query strings
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=75,  # longer than proxies keep an idle connection
+            timeout_graceful_shutdown=workspace.settings.server.drain_seconds,
+        )
+        gc.freeze()  # or full collections walk every library's objects while requests wait
+        listener.listen(config.backlog)
+        address = f"[{host}]" if ":" in host else host
+        say(f"Ragward is serving on http://{address}:{listener.getsockname()[1]}")
+        uvicorn.Server(config).run([listener])
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    # asyncio turns off Nagle's algorithm only on sockets that name their protocol.
+    listener = socket.socket(
+        socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP
+    )
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise ConfigurationError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port."
+        ) from None
+    return listener

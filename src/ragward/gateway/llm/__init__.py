@@ -1,0 +1,1 @@
+"""Calling LLMs through the OpenAI protocol."""

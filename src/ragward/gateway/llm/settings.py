@@ -1,0 +1,29 @@
+"""One `[llms.<name>]` section."""
+
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from ragward.common.strict import StrictModel
+
+
+class LlmSettings(StrictModel):
+    base_url: str = Field(
+        pattern=r"^https?://[^\s@]+$", description="An OpenAI-compatible endpoint, or an Azure resource."
+    )
+    model: str = Field(min_length=1, description="The model's name; on Azure, the deployment's.")
+    api_key_env: str | None = Field(None, description="The variable that holds the key, if one is needed.")
+    api_version: str | None = Field(None, description="Set this for Azure OpenAI's deployment routes.")
+    timeout_seconds: float = Field(60, gt=0, description="The deadline for a whole answer.")
+    context_tokens: int = Field(4096, ge=512, description="The model's window. Passages are packed to fit.")
+    answer_tokens: int = Field(700, ge=16, description="The longest answer, reasoning included.")
+    token_limit_parameter: Literal["max_tokens", "max_completion_tokens"] = Field(
+        "max_tokens", description="OpenAI's reasoning models need `max_completion_tokens`."
+    )
+    temperature: float | Literal["default"] = Field(0, description='`"default"` leaves it to the model.')
+
+    @model_validator(mode="after")
+    def _leave_room_for_passages(self) -> "LlmSettings":
+        if self.context_tokens < self.answer_tokens + 480:
+            raise ValueError("context_tokens must exceed answer_tokens by 480, to leave room for a passage")
+        return self

@@ -1,0 +1,123 @@
+"""From verdicts to what the reader gets: which segments leave, citation numbers, and restored values."""
+
+import re
+from collections.abc import AsyncIterable, AsyncIterator, Sequence
+from typing import Any, get_args
+
+from ragward.evaluators.faithfulness.verdicts import Verdict
+from ragward.gateway.query.plans import Plan
+from ragward.gateway.query.replies import Citation, Claim, Faithfulness, Sentence
+from ragward.gateway.query.settings import Action, FaithfulnessSettings
+from ragward.gateway.query.view import View
+from ragward.stores.nodes import Node
+
+_MARKER = re.compile(r"\[(\d{1,3}(?:\s*,\s*\d{1,3})*)\]")
+
+
+def strictest_action(nodes: Sequence[Node], settings: FaithfulnessSettings) -> Action:
+    actions = [settings.actions.get(node.label.sensitivity, "trim") for node in nodes]
+    return max(actions, key=get_args(Action).index)
+
+
+class Composition:
+    def __init__(self, plan: Plan, view: View, action: Action) -> None:
+        self.plan, self.action = plan, action
+        self.verdicts: list[Verdict] = []
+        self.citations: list[Citation] = []
+        self.text = ""  # as the reader has it
+        self.masked_text = ""  # as the audit log has it
+        self._view = view
+        self._numbers: dict[int, int] = {}  # the passage's number in the prompt, to its number in the answer
+        self._claims: list[Claim] = []
+        self._waiting: list[Verdict] = []  # headings and lead-ins, which leave only with a claim
+        self._gap = ""
+        self._last_was_removed = False
+
+    @property
+    def unsupported(self) -> int:
+        return sum(not verdict.supported for verdict in self.verdicts)
+
+    @property
+    def cited(self) -> list[Node]:
+        return [self.plan.nodes[number - 1] for number in self._numbers]
+
+    async def sentences(self, verdicts: AsyncIterable[Verdict]) -> AsyncIterator[Sentence]:
+        """What may be released, as soon as the verdicts allow."""
+        async for verdict in verdicts:
+            if sentence := self._add(verdict):
+                yield sentence
+        # Closing remarks, such as what the sources do not say.
+        if self._claims and not self._last_was_removed and (sentence := self._release()):
+            yield sentence
+
+    def faithfulness(self) -> Faithfulness:
+        return Faithfulness(
+            faithful=not self.unsupported,
+            score=min((claim.score for claim in self._claims), default=0.0 if self.unsupported else 1.0),
+            claims=self._claims,
+            removed=0 if self.action == "report" else self.unsupported,
+        )
+
+    def claims_for_audit(self) -> list[dict[str, Any]]:
+        return [
+            {"text": v.text.strip(), "supported": v.supported, "score": round(v.score, 3), "reason": v.reason}
+            for v in self.verdicts
+            if v.is_claim
+        ]
+
+    def _add(self, verdict: Verdict) -> Sentence | None:
+        self.verdicts.append(verdict)
+        if not verdict.supported and self.action != "report":
+            self._last_was_removed = True
+            self._gap = max(self._gap, _trailing_space(verdict.text), key=lambda gap: gap.count("\n"))
+            return None
+        if self._last_was_removed and not verdict.is_claim and verdict.text.strip():
+            self._waiting.clear()  # what they introduced is gone
+        self._last_was_removed = False
+        self._waiting.append(verdict)
+        return self._release() if verdict.is_claim else None
+
+    def _release(self) -> Sentence | None:
+        first_new, restore, pieces = len(self.citations), self._view.placeholders.restore, []
+        for verdict in self._waiting:
+            numbers = [self._cite(number) for number in verdict.citations]
+            pieces.append(_MARKER.sub(self._renumbered, verdict.text) if numbers else verdict.text)
+            if verdict.is_claim:
+                self._claims.append(
+                    Claim(
+                        text=restore(pieces[-1].strip()),
+                        supported=verdict.supported,
+                        score=round(verdict.score, 3),
+                        citations=numbers,
+                        evidence=[
+                            restore(e.text) for e in verdict.evidence if e.passage + 1 in self._numbers
+                        ],
+                    )
+                )
+        self._waiting.clear()
+        # White space is held back until more text follows, so the streamed and the whole answer are equal.
+        masked = self._gap + "".join(pieces) if self.text else "".join(pieces).lstrip()
+        if not masked.strip():
+            return None
+        self._gap = _trailing_space(masked)
+        sentence = Sentence(text=restore(masked.rstrip()), citations=self.citations[first_new:])
+        self.masked_text += masked.rstrip()
+        self.text += sentence.text
+        return sentence
+
+    def _cite(self, number: int) -> int:
+        if number not in self._numbers:
+            self._numbers[number] = len(self._numbers) + 1
+            passage = self._view.passage(self.plan.nodes[number - 1])
+            self.citations.append(Citation(number=self._numbers[number], **passage.model_dump()))
+        return self._numbers[number]
+
+    def _renumbered(self, marker: re.Match[str]) -> str:
+        numbers = [int(number) for number in marker[1].split(",")]
+        if not all(number in self._numbers for number in numbers):
+            return marker[0]  # the source's own brackets
+        return "".join(f"[{self._numbers[number]}]" for number in numbers)
+
+
+def _trailing_space(text: str) -> str:
+    return text[len(text.rstrip()) :]

@@ -1,0 +1,92 @@
+"""What callers get. This module is light, because the Python client returns these too."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Outcome = Literal["answered", "trimmed", "no_answer", "refused", "held"]
+
+
+class Passage(BaseModel):
+    """Its texts are masked as the reader's `reveal` rights demand."""
+
+    document_id: str
+    title: str
+    heading: str
+    text: str
+    page: int | None
+    collection: str
+    sensitivity: str
+
+
+class Citation(Passage):
+    number: int = Field(description="As in the answer's `[n]` markers.")
+
+
+class Claim(BaseModel):
+    text: str
+    supported: bool
+    score: float
+    citations: list[int]
+    evidence: list[str]
+
+
+class Faithfulness(BaseModel):
+    faithful: bool = Field(True, description="Whether every claim that was written passed the gate.")
+    score: float = Field(1.0, description="That of the weakest claim in the answer.")
+    claims: list[Claim] = Field([], description="Those in the answer. A removed claim is never shown.")
+    removed: int = 0
+
+
+class Masking(BaseModel):
+    """Distinct values by entity type."""
+
+    replaced: dict[str, int] = Field({}, description="Replaced by placeholders before any model saw them.")
+    withheld: dict[str, int] = Field({}, description="Of those, the ones that the reader may not see either.")
+
+
+class TokenUsage(BaseModel):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class Answer(BaseModel):
+    request_id: str
+    outcome: Outcome
+    answer: str
+    citations: list[Citation] = []
+    intent: str
+    faithfulness: Faithfulness = Faithfulness()
+    answerer: str | None = Field(None, description="`extractive`, or a provider such as `llm:main`.")
+    notice: str | None = Field(None, description="What the reader should be told beside the answer.")
+    masked: Masking = Masking()
+    usage: TokenUsage = TokenUsage()
+
+
+class Sentence(BaseModel):
+    """A streamed piece of the answer, with the citations that it is the first to use."""
+
+    text: str
+    citations: list[Citation] = []
+
+
+class SearchResults(BaseModel):
+    request_id: str
+    outcome: Literal["answered", "no_answer", "refused"]
+    intent: str
+    results: list[Passage] = []
+    notice: str | None = None
+
+
+class DocumentView(BaseModel):
+    """The parts of a document that the caller may read."""
+
+    id: str
+    title: str
+    text: str
+    collection: str
+    sensitivity: str
+    tags: dict[str, str]
+    revision: int
+    metadata: dict[str, str | int | float | bool | list[str]]
+    passages: list[Passage]

@@ -1,0 +1,18 @@
+"""What the gateway says in its own voice."""
+
+GREETING = "Hello. Ask me about your organisation's documents, and I will answer from those you may read."
+NO_ANSWER = "I could not find an answer in the documents that you may read."
+UNSUPPORTED = "I could not give an answer that the documents support. Try rephrasing, or search instead."
+HELD = "This answer is waiting for a reviewer. You can collect it once it is approved."
+
+
+def notice(unsupported: int, removed: bool, cut_short: bool) -> str | None:
+    statements = "1 statement" if unsupported == 1 else f"{unsupported} statements"
+    parts = []
+    if unsupported and removed:
+        parts.append(f"Removed {statements} that the sources do not support.")
+    elif unsupported:
+        parts.append(f"The sources do not support {statements} in this answer.")
+    if cut_short:
+        parts.append("The answer reached its length limit and may be incomplete.")
+    return " ".join(parts) or None

@@ -1,0 +1,115 @@
+"""`ragward.toml`, with `RAGWARD_<SECTION>__<KEY>` on top."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
+
+from ragward.common.errors import ConfigurationError, InvalidInputError
+from ragward.common.files import read_text
+from ragward.common.strict import StrictModel, suggest, validate
+from ragward.gateway.audit.settings import AuditSettings
+from ragward.gateway.identity.settings import OidcSettings
+from ragward.gateway.llm.settings import LlmSettings
+from ragward.gateway.query.settings import FaithfulnessSettings, LimitSettings
+from ragward.inference.intent.settings import IntentSettings
+from ragward.inference.pii.settings import PiiSettings
+from ragward.inference.settings import ModelSettings
+from ragward.ingestion.settings import IngestionSettings, LabellingSettings
+from ragward.policies.settings import PolicySettings
+from ragward.stores.indexes.settings import IndexSettings
+from ragward.stores.retrieval.settings import RetrieverSettings
+
+SETTINGS_FILE = "ragward.toml"
+_PREFIX = "RAGWARD_"
+
+Origin = Annotated[str, Field(pattern=r"^https?://[^/\s*]+$")]
+
+
+class DatabaseSettings(StrictModel):
+    url: str | None = Field(None, repr=False, description="A PostgreSQL URL. By default SQLite in `data/`.")
+    key_file: Path = Field(
+        Path("data/secret.key"), description="The workspace's key. Gateways on one database share it."
+    )
+
+
+class ServerSettings(StrictModel):
+    public_url: str | None = Field(
+        None, pattern=r"^https?://[^/\s]+/?$", description="The address at which users reach the gateway."
+    )
+    cors_origins: tuple[Origin, ...] = Field((), description="Web origins that may call the API.")
+    drain_seconds: int = Field(30, ge=0, description="How long open requests may finish after SIGTERM.")
+
+
+class ChunkingSettings(StrictModel):
+    tokens: int | None = Field(None, ge=64, description="The largest node. By default the embedder's window.")
+
+
+class Settings(StrictModel):
+    server: ServerSettings = ServerSettings()
+    database: DatabaseSettings = DatabaseSettings()
+    index: IndexSettings = IndexSettings()
+    oidc: OidcSettings | None = None
+    llms: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], LlmSettings] = Field(default_factory=dict)
+    limits: LimitSettings = LimitSettings()
+    policy: PolicySettings = PolicySettings()
+    models: ModelSettings = ModelSettings()
+    ingestion: IngestionSettings = IngestionSettings()
+    labelling: LabellingSettings = LabellingSettings()
+    chunking: ChunkingSettings = ChunkingSettings()
+    retrieval: RetrieverSettings = RetrieverSettings()
+    pii: PiiSettings = PiiSettings()
+    intent: IntentSettings = IntentSettings()
+    faithfulness: FaithfulnessSettings = FaithfulnessSettings()
+    audit: AuditSettings = AuditSettings()
+
+    @model_validator(mode="after")
+    def _sections_agree(self) -> "Settings":
+        levels = [
+            *self.faithfulness.actions,
+            *([self.limits.budget_level] if self.limits.budget_documents else []),
+        ]
+        for level in levels:
+            if level not in self.policy.levels:
+                raise ValueError(f"unknown level {level!r}; {suggest(level, self.policy.levels)}")
+        if self.faithfulness.judge and self.faithfulness.judge not in self.llms:
+            raise ValueError(f"faithfulness.judge needs a section [llms.{self.faithfulness.judge}]")
+        if "embedder" in self.llms:
+            raise ValueError("llm:embedder is the remote embedder's name. Rename [llms.embedder]")
+        return self
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("RAGWARD_HOME") or ".").expanduser().absolute()
+
+
+def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Settings:
+    path = home / SETTINGS_FILE
+    try:
+        data = tomllib.loads(read_text(path)) if path.exists() else {}
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = " Write a Windows path in single quotes." if "escape" in str(error).lower() else ""
+        raise ConfigurationError(f"{path}: not valid TOML: {error}.{hint}") from None
+    overrides = [name for name in environment if name.startswith(_PREFIX) and "__" in name]
+    for name in sorted(overrides):
+        _override(data, name, environment[name])
+    try:
+        return validate(Settings, data, " or ".join([str(path), *(["RAGWARD_*"] if overrides else [])]))
+    except InvalidInputError as error:
+        raise ConfigurationError(str(error)) from None
+
+
+def _override(data: dict[str, Any], variable: str, value: str) -> None:
+    *sections, key = variable.removeprefix(_PREFIX).lower().split("__")
+    for section in sections:
+        spelling = next((name for name in data if name.lower() == section), section)
+        data = data.setdefault(spelling, {})
+        if not isinstance(data, dict):
+            raise ConfigurationError(f"{variable}: {section} is no section.")
+    try:
+        data[key] = tomllib.loads(f"value = {value}")["value"] if value[:1] in ("[", "{") else value
+    except tomllib.TOMLDecodeError:
+        raise ConfigurationError(f'{variable}: write a list as in TOML, such as ["a", "b"].') from None

@@ -1,0 +1,264 @@
+"""Wiring: one workspace's parts, each made when it is first needed.
+
+Imports sit inside the properties, so that a command loads only the libraries that it uses.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+
+from ragward.common.errors import ConfigurationError
+from ragward.gateway.audit.log import AuditLog
+from ragward.gateway.home import DATA_FOLDER, POLICY_FILE, open_keyring, write_starter_files
+from ragward.gateway.publishing import Policies
+from ragward.gateway.rate_limit import RateLimit
+from ragward.gateway.settings import SETTINGS_FILE, Settings, load_settings
+from ragward.gateway.workers import Workers
+from ragward.policies.principals import Principal
+from ragward.policies.rights import Rights
+from ragward.stores.database import Database
+from ragward.stores.documents import Documents
+from ragward.stores.indexes.settings import IndexSettings
+from ragward.stores.migrations import upgrade
+from ragward.stores.snapshots import Snapshots
+from ragward.stores.versions import IndexVersion, Order
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Tracer
+
+    from ragward.gateway.identity.authenticator import Authenticator
+    from ragward.gateway.library import Library
+    from ragward.gateway.llm.provider import Provider
+    from ragward.gateway.metrics import Metrics
+    from ragward.gateway.query.finder import Finder
+    from ragward.gateway.query.lookups import Lookups
+    from ragward.gateway.query.pipeline import Pipeline
+    from ragward.gateway.trail import Trail
+    from ragward.inference.intent.classifier import IntentClassifier
+    from ragward.inference.models import Models
+    from ragward.inference.pii.detector import PiiDetector
+    from ragward.ingestion.indexer import Indexer
+    from ragward.ingestion.ingestor import Ingestor
+    from ragward.stores.indexes.base import Index
+
+Part = TypeVar("Part")
+
+
+class part(Generic[Part]):
+    """A cached property that is made once, however many threads ask for it."""
+
+    def __init__(self, make: Callable[[Workspace], Part]) -> None:
+        self._make = make
+
+    def __get__(self, workspace: Workspace, owner: type | None = None) -> Part:
+        with workspace.wiring_lock:
+            made: dict[str, Part] = vars(workspace)
+            if self._make.__name__ not in made:
+                made[self._make.__name__] = self._make(workspace)
+            return made[self._make.__name__]
+
+
+class Workspace:
+    def __init__(self, home: Path, settings: Settings | None = None, models: Models | None = None) -> None:
+        """`models` lets workspaces in one process share the loaded models."""
+        self.home, self.data_dir = home, home / DATA_FOLDER
+        self.settings = settings or load_settings(home)
+        if not (home / SETTINGS_FILE).exists() and not self.settings.database.url:
+            raise ConfigurationError(f"{home} is no workspace. Run `ragward init`, or set RAGWARD_HOME.")
+        self.wiring_lock = threading.RLock()
+        self._shared_models = models
+        with ExitStack() as stack:
+            self.database = open_database(home, self.settings)
+            stack.callback(self.database.close)
+            upgrade(self.database)
+            self.keyring = open_keyring(home / self.settings.database.key_file, self.database)
+            self._closing = stack.pop_all()
+        self.audit = AuditLog(self.database, self.keyring, self.settings.audit)
+        self._closing.callback(self.audit.close)
+        self.workers = Workers()
+        self._closing.callback(self.workers.close)
+        self.snapshots = Snapshots(self.database)
+        self.documents = Documents(self.database)
+        self.rate_limit = RateLimit(self.database, self.settings.limits.requests_per_minute)
+        self.policies = Policies(home / POLICY_FILE, self.settings, self.database, self.snapshots, self.audit)
+
+    @classmethod
+    def create(
+        cls, home: Path, actor: str, settings: Settings | None = None, models: Models | None = None
+    ) -> Self:
+        """Make or complete a workspace. A policy that is already published is left alone."""
+        write_starter_files(home)
+        with ExitStack() as stack:
+            workspace = stack.enter_context(cls(home, settings, models))
+            if not workspace.snapshots.has_policy():
+                workspace.policies.publish_file(actor)
+            stack.pop_all()
+        return workspace
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._closing.close()
+
+    async def disconnect(self) -> None:
+        """Close the connections that belong to the running event loop."""
+        for provider in vars(self).get("providers", {}).values():
+            await provider.aclose()
+        if "authenticator" in vars(self):
+            await self.authenticator.aclose()
+
+    def rights(self, principal: Principal) -> Rights:
+        """The caller's rights for one request, which counts against their rate limit."""
+        self.rate_limit.count(principal.name)
+        return self.snapshots.current().rights(principal.subjects)
+
+    def trail(self, kind: str, principal: Principal, request_id: str) -> Trail:
+        from ragward.gateway.trail import Trail
+
+        return Trail(self.audit, self.metrics, self.tracer, kind, principal, request_id)
+
+    @property
+    def index_order(self) -> Order:
+        """The index that the settings ask for, which the live one may not be yet."""
+        index: dict[str, Any] = self.settings.index.model_dump(mode="json")
+        return Order(index, self.models.embedder_id, self.settings.chunking.tokens)
+
+    @part
+    def metrics(self) -> Metrics:
+        from ragward.gateway.metrics import Metrics
+
+        return Metrics()
+
+    @part
+    def tracer(self) -> Tracer:
+        from opentelemetry.trace import NoOpTracer
+
+        return NoOpTracer()
+
+    @part
+    def authenticator(self) -> Authenticator:
+        from ragward.gateway.identity.authenticator import Authenticator
+
+        return Authenticator(self.settings.oidc, self.keyring, self.database)
+
+    @part
+    def models(self) -> Models:
+        from ragward.inference.models import Models
+
+        return self._shared_models or Models(self.settings.models, self.home)
+
+    @part
+    def detector(self) -> PiiDetector:
+        from ragward.inference.pii.detector import PiiDetector
+
+        return PiiDetector(self.models, self.settings.pii)
+
+    @part
+    def intents(self) -> IntentClassifier:
+        from ragward.inference.intent.classifier import IntentClassifier
+
+        examples = self.settings.intent.examples
+        return IntentClassifier(self.models.local_embedder, examples and self.home / examples)
+
+    @part
+    def indexer(self) -> Indexer:
+        from ragward.ingestion.indexer import Indexer
+
+        level = self.settings.policy.identifier_level
+        indexer = Indexer(
+            self.database, self.snapshots, self.models, self.index_order, self._open_index, level
+        )
+        self._closing.callback(indexer.close)
+        return indexer
+
+    @part
+    def ingestor(self) -> Ingestor:
+        from ragward.ingestion.ingestor import Ingestor
+
+        level = self.settings.policy.identifier_level
+        return Ingestor(self.database, self.snapshots, self.indexer, self.detector, level)
+
+    @part
+    def library(self) -> Library:
+        from ragward.gateway.library import Library
+
+        return Library(
+            self.database,
+            self.ingestor,
+            self.indexer,
+            self.documents,
+            self.snapshots,
+            self.audit,
+            self.rights,
+        )
+
+    @part
+    def providers(self) -> dict[str, Provider]:
+        from ragward.gateway.llm.provider import Provider
+
+        return {name: Provider(name, settings) for name, settings in self.settings.llms.items()}
+
+    @part
+    def finder(self) -> Finder:
+        from ragward.gateway.query.budget import Budget
+        from ragward.gateway.query.finder import Finder
+
+        return Finder(
+            self.settings,
+            self.database,
+            self.snapshots,
+            self.indexer,
+            self.models,
+            self.detector,
+            self.intents,
+            self.rate_limit,
+            Budget(self.audit, self.settings.limits),
+        )
+
+    @part
+    def lookups(self) -> Lookups:
+        from ragward.gateway.query.lookups import Lookups
+
+        return Lookups(self.finder, self.documents, self.workers)
+
+    @part
+    def pipeline(self) -> Pipeline:
+        from ragward.evaluators.faithfulness.checker import FaithfulnessChecker
+        from ragward.gateway.query.gate import Gate
+        from ragward.gateway.query.pipeline import Pipeline
+        from ragward.gateway.query.plans import Planner
+
+        settings = self.settings.faithfulness
+        judge = self.providers.get(settings.judge or "")
+        writers = [provider for provider in self.providers.values() if provider is not judge]
+        checker = FaithfulnessChecker(self.models, settings.threshold)
+        gate = Gate(checker, self.detector, self.workers, judge, settings.retry)
+        planner = Planner(self.models, writers or list(self.providers.values()))
+        return Pipeline(self.finder, planner, gate, None, self.workers, settings)
+
+    def _open_index(self, version: IndexVersion) -> Index:
+        from ragward.stores.indexes.factory import open_index
+
+        # Today's address wins, since servers move; a version on another back end keeps its own.
+        built_on = IndexSettings.model_validate(version.recipe.index)
+        settings = self.settings.index if built_on.backend == self.settings.index.backend else built_on
+        if settings.ca_file:
+            settings = settings.model_copy(update={"ca_file": self.home / settings.ca_file})
+        dimensions = version.recipe.dimensions
+        return open_index(settings, version.name, dimensions, data_dir=self.data_dir, database=self.database)
+
+
+def open_database(home: Path, settings: Settings) -> Database:
+    try:
+        (home / DATA_FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ConfigurationError(f"Cannot make {home / DATA_FOLDER}: {error.strerror}.") from None
+    return Database(settings.database.url or home / DATA_FOLDER / "catalog.db")
