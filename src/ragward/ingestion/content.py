@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 
 MetadataValue = str | int | float | bool | list[str]
+_EDGE_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,14 @@ class Content:
     declared_sensitivities: tuple[str, ...] = ()  # as front matter or a mail header spells them
     warnings: tuple[str, ...] = ()  # such as pages that gave no text
     margins: tuple[str, ...] = ()  # lines of page headers, footers and watermarks, where banners stand
+
+    def edges(self) -> list[str]:
+        """Where a banner may stand: the margins, and the top and bottom of the text and of each page."""
+        found = [self.title, *self.margins]
+        for _, page in groupby(self.sections, key=lambda section: section.page):
+            lines = [line for part in page for line in (*part.headings, *part.text.splitlines()) if line]
+            found += lines[:_EDGE_LINES] + [line for line in lines[-_EDGE_LINES:] if not line.startswith("|")]
+        return found
 
 
 _HEADING = re.compile(r"(#{1,6})[ \t]+(\S.{0,300})")

@@ -25,6 +25,7 @@ _INLINE_ELEMENTS = (
     "samp script small source span strike strong style sub sup svg time tt u var video wbr"
 )
 _ELEMENTS = frozenset([*block_names, *_INLINE_ELEMENTS.split()])
+_LINK = re.compile(r"\[([^][\n]+)\]\([^()\s]*\)")
 _TAG = re.compile(r"</?([A-Za-z][^\s/<>]*)[^<>]*>")
 
 
@@ -65,6 +66,7 @@ def _prepare(token: Token) -> None:
         token.content = _TAG.sub(
             lambda tag: tag[0] if tag[1].lower() in _ELEMENTS else html.escape(tag[0]), token.content
         )
+        token.content = _LINK.sub(r"\1", token.content)
     children = token.children or []
     for before, child, after in zip(children, children[1:], children[2:], strict=False):
         if child.type == "softbreak" and " " not in join_wrapped(before.content[-1:], after.content[:1]):

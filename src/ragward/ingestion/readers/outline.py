@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from ragward.ingestion.content import Section
 
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\ud800-\udfff]")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
+_FIGURE = re.compile(r"(?!(19|20)\d\d$)\W*\d[\d\W]*")  # a year may head a column
 _MAX_HEADING_LENGTH = 300
 LIST_ITEM = re.compile(r"\s*([-*+•◦▪‣●■]|\(?(\d{1,3}|[a-z])[.)])\s")
 
@@ -44,7 +46,7 @@ class Outline:
             self.paragraph(text)
         elif text:
             is_first = not (self._sections or self._blocks or self._path)
-            if is_first and level <= 1 and self.title in ("", text):
+            if text == self.title or (is_first and level <= 1 and not self.title):
                 self.title, text = text, ""
             self.end_headings(level)
             self._path.append((level, text))
@@ -71,11 +73,26 @@ class Outline:
 
     def table(self, rows: Iterable[Sequence[str]]) -> None:
         """Rows above the header become paragraphs, and empty rows and columns go."""
-        grid = [cells for row in rows if any(cells := [tidy(cell) for cell in row])]
-        start = _header_row(grid)
-        for cells in grid[:start]:
-            self.paragraph(" ".join(dict.fromkeys(cells)))
-        self._add(_table_lines(grid[start:]))
+        grid = [cells for row in rows if (cells := _trimmed(row))]
+        while grid:
+            start = _header_row(grid)
+            end = _table_end(grid, start)
+            for cells in grid[:start]:
+                self.paragraph(" ".join(dict.fromkeys(cells)))
+            self._add(_table_lines(grid[start:end]))
+            grid = grid[end:]
+
+    def tables(self, rows: Iterable[Sequence[str]]) -> None:
+        """A sheet. After a blank row, another table starts only if it has a header of its own."""
+        table: list[Sequence[str]] = []
+        for is_filled, group in groupby(rows, key=lambda row: any(map(str.strip, row))):
+            if is_filled:
+                block = list(group)
+                if table and _starts_table(block, table):
+                    self.table(table)
+                    table = []
+                table += block
+        self.table(table)
 
     def include(self, heading: str, sections: Iterable[Section]) -> None:
         """Another document, such as an attachment, under a heading of its own."""
@@ -103,12 +120,42 @@ class Outline:
         self._blocks, self._in_list = [], False
 
 
-def _header_row(grid: list[list[str]]) -> int:
+def _trimmed(row: Sequence[str]) -> list[str]:
+    cells = [tidy(cell) for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _header_row(grid: Sequence[Sequence[str]]) -> int:
     """Title rows hold one value, or far fewer than the rows below. A table needs two rows and columns."""
     filled = [sum(map(bool, cells)) if len(set(cells) - {""}) > 1 else 1 for cells in grid[:50]]
     widest = max(filled, default=0)
     start = next((row for row, count in enumerate(filled) if count > 1 and count * 2 >= widest), len(grid))
     return start if start < len(grid) - 1 else len(grid)
+
+
+def _table_end(grid: list[list[str]], start: int) -> int:
+    """Where the header comes again, another table begins, with the title rows above it."""
+    again = next((row for row in range(start + 2, len(grid) - 1) if grid[row] == grid[start]), None)
+    if again is None or any(map(_FIGURE.fullmatch, grid[start])):
+        return len(grid)
+    while again > start + 2 and 2 * sum(map(bool, grid[again - 1])) < sum(map(bool, grid[start])):
+        again -= 1
+    return again
+
+
+def _starts_table(block: list[Sequence[str]], previous: list[Sequence[str]]) -> bool:
+    start = _header_row(block)
+    if start == len(block):
+        return False
+    header, last = block[start], previous[-1]
+    if any(_FIGURE.fullmatch(cell) for cell in header):
+        return False
+    # Words stand where the table above had figures, or in columns that it did not reach.
+    over_figures = any(cell and _FIGURE.fullmatch(above) for cell, above in zip(header, last, strict=False))
+    used = {column for cells in previous[-50:] for column, cell in enumerate(cells) if cell}
+    return over_figures or any(cell and column not in used for column, cell in enumerate(header))
 
 
 def _table_lines(grid: list[list[str]]) -> list[str]:

@@ -1,0 +1,160 @@
+"""`ragward ingest`."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ragward.common.errors import PartFailedError
+from ragward.common.strict import validate
+from ragward.gateway.cli.common import json_option, note, open_workspace, operator
+
+if TYPE_CHECKING:
+    from ragward.gateway.workspace import Workspace
+    from ragward.ingestion.report import Report
+    from ragward.ingestion.sync import Progress
+
+_ALWAYS_COUNTED = ("added", "changed", "unchanged", "quarantined", "failed")
+_NAMED_PER_REASON = 20
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@click.option("--records", type=click.Path(path_type=Path), help="JSON Lines: `id` and a document's body.")
+@click.option("--collection", help="The collection, where no access.yaml gives one.")
+@click.option("--sensitivity", help="The level, where no access.yaml gives one.")
+@click.option(
+    "--reader", "readers", multiple=True, help="A reader, where no access.yaml gives any. Repeatable."
+)
+@click.option("--prefix", help="Start the ids with PREFIX/, for a source whose paths clash with another's.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@click.option("--watch", is_flag=True, help="Keep the sources in step until interrupted.")
+@click.option("--revive", is_flag=True, help="Bring back documents that were deleted on purpose.")
+@click.option("--forget", is_flag=True, help="Remove the documents that came from PATHS.")
+@json_option
+def ingest(
+    paths: tuple[str, ...],
+    records: Path | None,
+    collection: str | None,
+    sensitivity: str | None,
+    readers: tuple[str, ...],
+    prefix: str | None,
+    dry_run: bool,
+    watch: bool,
+    revive: bool,
+    forget: bool,
+    as_json: bool,
+) -> None:
+    """Add, update and remove documents to match files, folders or s3://BUCKET/PREFIX.
+
+    Exits with 1 if anything failed.
+    """
+    from ragward.gateway.loading import record_draft, start_run
+    from ragward.policies.access import Access
+
+    if not paths and not records:
+        raise click.UsageError("Give a file or folder, or --records FILE.")
+    if watch and (dry_run or revive or forget):
+        raise click.UsageError("--watch cannot go with --dry-run, --revive or --forget.")
+    if records and (forget or prefix is not None):
+        raise click.UsageError("--forget and --prefix are for files and folders, not --records.")
+    given = {"collection": collection, "sensitivity": sensitivity, "readers": list(readers) or None}
+    flags = validate(Access, given, "Flags")
+
+    def one_pass(workspace: Workspace) -> Report:
+        with _progress_bar() as progress:
+            run = start_run(workspace, operator(), uuid.uuid4().hex, progress, dry_run=dry_run, revive=revive)
+            if forget:
+                run.forget(paths)
+            else:
+                run.sync(paths, flags, prefix)
+            if records:
+                run.load_records(records, flags, record_draft)
+            run.destination.finish()
+        return run.report
+
+    with open_workspace() as workspace:
+        if watch:
+            _watch(lambda: one_pass(workspace), workspace.settings.ingestion.watch_seconds, as_json)
+        report = one_pass(workspace)
+    _print(report, as_json, dry_run)
+    sys.exit(1 if report.counts["failed"] else 0)
+
+
+def _watch(one_pass: Callable[[], Report], seconds: float, as_json: bool) -> None:
+    """Prints only the passes that bring news."""
+    last = None
+    try:
+        while True:
+            try:
+                report = one_pass()
+            except PartFailedError as error:
+                note(f"{error} Trying again in {seconds:g} seconds.")
+            else:
+                problems = [outcome for outcome in report.documents if outcome.reason]
+                if problems != last or len(problems) < len(report.documents):
+                    _print(report, as_json, dry_run=False)
+                last = problems
+            time.sleep(seconds)
+    except KeyboardInterrupt:
+        sys.exit(0)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    from rich import progress
+    from rich.console import Console
+
+    columns = "Ingesting", progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", visible=False)
+        yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+
+
+def _print(report: Report, as_json: bool, dry_run: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(report.model_dump(mode="json")))
+        return
+    for line in _details(report, dry_run):
+        # A file's name must not be able to drive the terminal.
+        click.echo("".join(char if char.isprintable() else ascii(char)[1:-1] for char in line))
+    counts = (
+        f"{count} {status}" for status, count in report.counts.items() if count or status in _ALWAYS_COUNTED
+    )
+    click.echo(("Dry run, nothing was changed: " if dry_run else "") + ", ".join(counts))
+
+
+def _details(report: Report, dry_run: bool) -> Iterator[str]:
+    names: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for name, reason in report.skipped.items():
+        names["skipped", reason].append(name)
+    for outcome in report.documents:
+        if outcome.reason:
+            hint = " Give its folder an access.yaml, or pass --collection, --sensitivity and --reader."
+            needs_hint = outcome.status == "quarantined" and outcome.reason.startswith("it has no ")
+            names[outcome.status, f"{outcome.reason}.{hint}" if needs_hint else outcome.reason].append(
+                outcome.id
+            )
+        elif dry_run or outcome.status == "removed":
+            names[outcome.status, ""].append(outcome.id)
+        for warning in outcome.warnings:
+            names["warning", warning].append(outcome.id)
+    for (status, reason), ids in names.items():
+        shown = ids if status == "failed" or (dry_run and not reason) else ids[:_NAMED_PER_REASON]
+        if len(ids) == 1 and reason:
+            yield f"{status} {ids[0]}: {reason}"
+            continue
+        yield f"{status}: {reason}".rstrip()
+        yield from (f"  {name}" for name in shown)
+        if len(shown) < len(ids):
+            yield f"  and {len(ids) - len(shown)} more, which --json lists"

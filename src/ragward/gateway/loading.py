@@ -1,0 +1,65 @@
+"""Wires ingestion to a workspace, for the command line and for the upload routes."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, StrictInt
+
+from ragward.common.errors import InvalidInputError
+from ragward.common.strict import validate
+from ragward.gateway.home import POLICY_FILE
+from ragward.gateway.journal import recording
+from ragward.gateway.library import DocumentBody
+from ragward.gateway.settings import SETTINGS_FILE
+from ragward.gateway.workspace import Workspace
+from ragward.ingestion.destination import Catalog, Destination, DryRun
+from ragward.ingestion.drafts import Draft, check_document_id
+from ragward.ingestion.known_sources import KnownSources
+from ragward.ingestion.labelling import Labeller
+from ragward.ingestion.runs import Run
+from ragward.ingestion.sources import address_of
+from ragward.ingestion.sync import Progress
+
+
+class Record(DocumentBody):
+    id: Annotated[str | StrictInt, Field(description="The document's id.")]
+
+
+def record_draft(fields: dict[str, Any], where: str) -> Draft:
+    record = validate(Record, fields, where)
+    try:
+        return record.draft(check_document_id(str(record.id)))
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{where}: {error}") from None
+
+
+def labeller_of(workspace: Workspace) -> Labeller:
+    return Labeller(workspace.settings.labelling, workspace.snapshots.current().policy.levels)
+
+
+def start_run(
+    workspace: Workspace,
+    actor: str,
+    request_id: str,
+    progress: Progress = lambda done, total: None,
+    *,
+    dry_run: bool = False,
+    revive: bool = False,
+) -> Run:
+    """Call `sync`, `forget` or `load_records` on the run, then `destination.finish`; read its `report`."""
+    sources = KnownSources(workspace.database)
+    destination: Destination = DryRun(workspace.documents)
+    if not dry_run:
+        witness = recording(workspace.audit, actor, request_id)
+        destination = Catalog(sources, workspace.ingestor, workspace.indexer, witness, revive)
+    own: list[Path] = [workspace.data_dir, workspace.home / POLICY_FILE, workspace.home / SETTINGS_FILE]
+    return Run(
+        workspace.settings.ingestion,
+        labeller_of(workspace),
+        workspace.documents,
+        sources,
+        destination,
+        workspace.data_dir,
+        frozenset(address_of(str(path)) for path in own),
+        progress,
+    )

@@ -1,0 +1,97 @@
+"""Where sync sends its changes: the catalog, or nowhere for a dry run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ragward.ingestion.drafts import Draft, Outcome, Status, Witness
+from ragward.ingestion.indexer import Indexer
+from ragward.ingestion.ingestor import Ingestor
+from ragward.ingestion.known_sources import KnownSources, Options
+from ragward.policies.grounds import Grounds
+from ragward.stores.documents import Documents
+
+_INDEX_EVERY = 256  # documents
+
+
+class Destination(Protocol):
+    def put(self, drafts: Sequence[Draft]) -> list[Outcome]: ...
+
+    def restate(self, ids: Sequence[str], grounds: Grounds) -> list[Outcome]: ...
+
+    def remove(self, ids: Sequence[str]) -> list[Outcome]: ...
+
+    def remember(self, source: str, options: Options | None) -> None: ...
+
+    def finish(self) -> None: ...
+
+
+@dataclass
+class Catalog:
+    sources: KnownSources
+    ingestor: Ingestor
+    indexer: Indexer
+    witness: Witness
+    revive: bool = False
+    _unindexed: int = 0
+
+    def put(self, drafts: Sequence[Draft]) -> list[Outcome]:
+        outcomes = self.ingestor.put(drafts, self.witness, revive=self.revive)
+        self._unindexed += len(drafts)
+        if self._unindexed >= _INDEX_EVERY:
+            self.indexer.catch_up()
+            self._unindexed = 0
+        return outcomes
+
+    def restate(self, ids: Sequence[str], grounds: Grounds) -> list[Outcome]:
+        return self.ingestor.restate(ids, grounds, self.witness)
+
+    def remove(self, ids: Sequence[str]) -> list[Outcome]:
+        return self.ingestor.remove(ids, self.witness)
+
+    def remember(self, source: str, options: Options | None) -> None:
+        self.sources.remember(source, options)
+
+    def finish(self) -> None:
+        self.ingestor.rescan(self.witness)
+        self.indexer.heal()
+
+
+@dataclass
+class DryRun:
+    """A file that would be read again counts as changed, though its text may prove to be the same."""
+
+    documents: Documents
+
+    def put(self, drafts: Sequence[Draft]) -> list[Outcome]:
+        stored = self.documents.find(draft.id for draft in drafts)
+        outcomes = []
+        for draft in drafts:
+            old = stored.get(draft.id)
+            owner = old and old.origin and old.origin.source
+            if old and draft.origin and owner != draft.origin.source:
+                outcomes.append(Outcome(draft.id, "failed", f"its id is taken by {owner or 'the API'}."))
+                continue
+            access = old.grounds.stated.overlaid(draft.access) if old and not draft.origin else draft.access
+            grounds = Grounds(access, draft.floor, draft.objection)
+            outcomes.append(
+                _predicted(draft.id, grounds, "changed" if old else "added", draft.content.warnings)
+            )
+        return outcomes
+
+    def restate(self, ids: Sequence[str], grounds: Grounds) -> list[Outcome]:
+        return [_predicted(document_id, grounds, "changed") for document_id in ids]
+
+    def remove(self, ids: Sequence[str]) -> list[Outcome]:
+        return [Outcome(document_id, "removed") for document_id in ids]
+
+    def remember(self, source: str, options: Options | None) -> None:
+        pass
+
+    def finish(self) -> None:
+        pass
+
+
+def _predicted(document_id: str, grounds: Grounds, status: Status, warnings: tuple[str, ...] = ()) -> Outcome:
+    reason = grounds.quarantine()
+    return Outcome(document_id, "quarantined" if reason else status, reason, warnings)

@@ -1,0 +1,50 @@
+"""What sync remembers of each file, so that it can tell an unchanged one without parsing it."""
+
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field
+
+from ragward.common.digest import digest
+from ragward.stores.documents import Document
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    recipe: str  # the readers and the settings that made its documents
+    stamp: str
+    content: str  # a hash of its bytes
+    documents: str  # how many it gave
+
+    def __str__(self) -> str:
+        return " ".join(astuple(self))
+
+
+@dataclass(slots=True)
+class KnownFile:
+    ids: list[str] = field(default_factory=list)
+    fingerprints: tuple[str, ...] = ()
+    accesses: tuple[str, ...] = ()  # digests of what the source stated
+    objections: tuple[str, ...] = ()
+    is_quarantined: bool = False
+
+    def fingerprint(self) -> Fingerprint | None:
+        """None unless every one of the file's documents was stored, which a killed run may not have done."""
+        parts = self.fingerprints[0].split(" ") if len(self.fingerprints) == 1 else []
+        return Fingerprint(*parts) if len(parts) == 4 and parts[3] == str(len(self.ids)) else None
+
+
+def known_files(documents: Iterable[Document]) -> dict[str, KnownFile]:
+    known: dict[str, KnownFile] = {}
+    for document in documents:
+        if document.origin:
+            file = known.setdefault(document.origin.path, KnownFile())
+            file.ids.append(document.id)
+            file.fingerprints = _with(file.fingerprints, document.origin.fingerprint)
+            file.accesses = _with(file.accesses, digest(document.grounds.stated.given()))
+            if document.grounds.objection:
+                file.objections = _with(file.objections, document.grounds.objection)
+            file.is_quarantined |= bool(document.quarantine)
+    return known
+
+
+def _with(values: tuple[str, ...], value: str) -> tuple[str, ...]:
+    return values if value in values else (*values, value)

@@ -1,0 +1,110 @@
+"""Walks a source, giving each file the access that the folders above it state."""
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+
+from ragward.common.errors import InvalidInputError
+from ragward.ingestion import readers
+from ragward.ingestion.access_files import ACCESS_FILE, is_misnamed, parse_access
+from ragward.ingestion.sources import Entry, Storage, folders_above, inside
+from ragward.policies.access import Access
+from ragward.policies.labels import Levels
+
+_CLUTTER = (".*", "~$*", "Thumbs.db", "desktop.ini", "__MACOSX", "$RECYCLE.BIN", "@eaDir", ACCESS_FILE)
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    path: str  # relative to the source
+    address: str
+    entry: Entry
+    access: Access | None  # None under an access file that cannot be trusted
+
+
+@dataclass(frozen=True)
+class Trouble:
+    path: str
+    reason: str
+    hides_files: bool = False  # a folder that could not be listed
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    storage: Storage
+    source: str
+    levels: Levels
+    exclude: tuple[str, ...]
+    elsewhere: Container[str]  # addresses that are other sources, or the workspace's own files
+
+    def of(self, target: str, flags: Access) -> Iterator[Found | Trouble | Skipped]:
+        """`target` is the source, or a file or folder in it. Access files above the source count too."""
+        entry = self.storage.find(target)
+        if entry is None:
+            return
+        access: Access | None = flags
+        for folder in folders_above(target):
+            names = [name for name in (ACCESS_FILE, "access.yml") if self.storage.find(inside(folder, name))]
+            if entry.kind == "file" and inside(folder, entry.name) == target:
+                names = [neighbour.name for neighbour in self.storage.entries(folder)]
+            access, troubles = self._access_in(folder, names, access)
+            yield from troubles
+        if entry.kind == "folder":
+            yield from self._folder(target, access)
+        else:
+            yield Found(self.path_of(target) or entry.name, target, entry, access)
+
+    def path_of(self, address: str) -> str:
+        return "" if address == self.source else address.removeprefix(inside(self.source, ""))
+
+    def _folder(self, folder: str, inherited: Access | None) -> Iterator[Found | Trouble | Skipped]:
+        try:
+            entries = sorted(self.storage.entries(folder), key=lambda entry: entry.name)
+        except InvalidInputError as error:
+            yield Trouble(self.path_of(folder), f"the folder {error}", hides_files=True)
+            return
+        access, troubles = self._access_in(folder, [entry.name for entry in entries], inherited)
+        yield from troubles
+        for entry in entries:
+            address = inside(folder, entry.name)
+            path = self.path_of(address)
+            if address in self.elsewhere or is_misnamed(entry.name) or self._is_excluded(path, entry.name):
+                continue
+            if entry.kind == "folder":
+                yield from self._folder(address, access)
+            elif entry.kind == "link":
+                yield Skipped(path, "links and special files are not followed")
+            elif readers.is_supported(entry.name):
+                yield Found(path, address, entry, access)
+            else:
+                yield Skipped(path, "not a kind of file that is read")
+
+    def _is_excluded(self, path: str, name: str) -> bool:
+        chosen = [pattern.strip("/") for pattern in self.exclude]
+        return any(fnmatch(name, p) for p in (*_CLUTTER, *chosen)) or any(fnmatch(path, p) for p in chosen)
+
+    def _access_in(
+        self, folder: str, names: list[str], inherited: Access | None
+    ) -> tuple[Access | None, list[Trouble]]:
+        troubles = [
+            Trouble(self.path_of(inside(folder, name)), f"rename it to {ACCESS_FILE}, or remove it.")
+            for name in names
+            if is_misnamed(name)
+        ]
+        own = Access()
+        if ACCESS_FILE in names:
+            address = inside(folder, ACCESS_FILE)
+            try:
+                own = parse_access(self.storage.read(address), ACCESS_FILE, self.levels)
+            except InvalidInputError as error:
+                troubles.append(
+                    Trouble(self.path_of(address), str(error).removeprefix(ACCESS_FILE).lstrip(": "))
+                )
+        # A nearer file cannot make up for a broken one, whose `denied` would have accumulated.
+        return (None if troubles or inherited is None else inherited.inherited_by(own)), troubles

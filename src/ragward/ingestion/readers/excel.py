@@ -1,0 +1,127 @@
+"""Workbooks: each sheet's tables under its name, with values as the cells show them."""
+
+import datetime
+import io
+import re
+import warnings
+from typing import Any
+
+import openpyxl
+from openpyxl.utils import range_boundaries
+
+from ragward.ingestion.content import Content
+from ragward.ingestion.readers.file import File
+from ragward.ingestion.readers.office import Package, all_text, drawn_lines
+from ragward.ingestion.readers.outline import Outline
+
+# Reading a sheet as a stream gives its cells alone, so the rest is picked from its XML.
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_COLUMN = re.compile(rb'<(?:\w+:)?col ([^>]*hidden="(?:1|true)"[^>]*)>')
+_HEADER_FOOTER = re.compile(rb"<(?:\w+:)?(?:odd|even|first)(?:Header|Footer)[^>/]*>([^<]+)<")
+_UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_HEADER_CODES = re.compile(r'&amp;(?:"[^"]*"|&quot;.*?&quot;|K[0-9A-F+-]{6}|\d+#?|[A-Z])|_x000D_')
+
+
+def read(file: File) -> list[Content]:
+    package = Package(file)
+    with warnings.catch_warnings(action="ignore"):  # about features that are lost only on saving
+        workbook = openpyxl.load_workbook(
+            io.BytesIO(file.data), read_only=True, data_only=True, keep_links=False
+        )
+        outline, links = Outline(), package.links(package.main)
+        margins: list[str] = []
+        problems = []
+        for entry in package.xml(package.main).iterfind("sheets/sheet"):
+            if entry.get("state", "visible") != "visible" or entry.get("rid") not in links:
+                problems.append("Hidden sheets were left out.")
+                continue
+            kind, part = links[entry.get("rid")]
+            xml = package.bytes_of(part)
+            sheet = Outline()
+            if kind == "worksheet":
+                sheet.tables(_rows(workbook[entry.get("name")], xml))
+            _add_remarks(sheet, package, part)
+            outline.include(entry.get("name"), sheet.sections())
+            margins += [
+                line for text in _HEADER_FOOTER.findall(xml) for line in _HEADER_CODES.split(text.decode())
+            ]
+            if _COLUMN.search(xml):
+                problems.append("Hidden columns were left out.")
+            if _UNCALCULATED.search(re.sub(rb'<c [^>]*t="str".*?</c>', b"", xml)):
+                problems.append("Some formulas have no saved result. Open the file in Excel and save it.")
+    return [
+        Content(
+            "",
+            outline.sections(),
+            purview_labels=package.labels(),
+            warnings=tuple(dict.fromkeys(problems)),
+            margins=tuple(filter(None, margins)),
+        )
+    ]
+
+
+def _rows(sheet: Any, xml: bytes) -> list[list[str]]:
+    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the sheet short
+    rows = [[_shown(cell) for cell in row] for row in sheet.iter_rows()]
+    for merged in _MERGED.findall(xml):
+        left, top, _, bottom = range_boundaries(merged.decode())
+        if top <= len(rows) and left <= len(rows[top - 1]):
+            for row in filter(any, rows[top:bottom]):
+                row += [""] * (left - len(row))
+                row[left - 1] = rows[top - 1][left - 1]
+    for attributes in _COLUMN.findall(xml):
+        bounds = dict(re.findall(rb'(min|max)="(\d+)"', attributes))
+        hidden = slice(int(bounds[b"min"]) - 1, int(bounds[b"max"]))
+        for row in rows:
+            row[hidden] = [""] * len(row[hidden])
+    return rows
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+    if isinstance(value, int | float):
+        return _number(value, cell.number_format or "General")
+    return str(value).replace("_x000D_", "")
+
+
+def _number(value: float, number_format: str) -> str:
+    """Keep what a format means (percent, currency, unit, leading zeros, rounding) and drop its padding."""
+    pattern = re.sub(r"\[\$([^]-]*)[^]]*\]", r'"\1"', number_format.split(";")[0])
+    pattern = re.sub(r"\[[^]]*\]|[_*].", "", pattern)
+    parts = re.fullmatch(
+        r'((?:"[^"]*"|\\.|[^#0?"\\])*)([#0?,]*[#0?])(?:\.([#0?]+))?((?:"[^"]*"|\\.|[^#0?",\\])*)', pattern
+    )
+    if not parts:
+        return f"{value:.15g}"
+    before, after = (re.sub(r'["\\]', "", text) for text in (parts[1], parts[4]))
+    if "%" in re.sub(r'"[^"]*"|\\.', "", pattern):
+        value *= 100
+    # The nudge rounds halves away from zero, as Excel does.
+    digits = f"{abs(value) * (1 + 1e-15):{',' if ',' in parts[2] else ''}.{len(parts[3] or '')}f}"
+    return f"{'-' if value < 0 else ''}{before}{digits.zfill(parts[2].count('0'))}{after}"
+
+
+def _add_remarks(outline: Outline, package: Package, part: str) -> None:
+    threads = [
+        item
+        for found in package.related_xml(part, "threadedComment")
+        for item in found.iter("threadedComment")
+    ]
+    threaded = {comment.get("ref") for comment in threads}
+    # Each thread is saved a second time as a note, for old versions of Excel.
+    notes = [
+        note
+        for found in package.related_xml(part, "comments")
+        for note in found.iter("comment")
+        if note.get("ref") not in threaded
+    ]
+    for remark in [*notes, *threads]:
+        outline.paragraph(f"Comment on {remark.get('ref')}: {' '.join(all_text(remark, 'text').split())}")
+    for drawing in package.related(part, "drawing"):
+        outline.paragraph("\n".join(drawn_lines(package.xml(drawing))))

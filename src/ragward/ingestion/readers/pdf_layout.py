@@ -1,0 +1,206 @@
+"""Puts a page's words in reading order: down each column, and row by row in a table."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+Rows = list[list[str]]
+_GUTTER = 0.9  # the narrowest gap between columns, in font sizes
+
+
+@dataclass(frozen=True)
+class Box:
+    """A word, a line, or a whole table."""
+
+    left: float
+    right: float
+    top: float
+    bottom: float
+    text: str = ""
+    size: float = 0
+    is_bold: bool = False
+    order: int = 0  # in which the page draws it
+    rows: Rows | None = None
+    column_right: float = 0  # how far a line could have run
+
+
+def reading_order(boxes: Sequence[Box]) -> Iterator[Box]:
+    """Lines and tables."""
+    if not boxes:
+        return
+    width = _GUTTER * median([box.size for box in boxes if box.size] or [10])
+    right = max(box.right for box in boxes)
+    above: list[list[Box]] = []
+    for run in _runs(_bands(boxes), width):
+        inside = [box for band in run for box in band]
+        gutters = _gutters(inside, width)
+        if (cut := _column_cut(inside, gutters)) is not None:
+            # One column may start higher than its neighbour.
+            while above and not any(
+                box.left < cut + width / 2 and box.right > cut - width / 2 for box in above[-1]
+            ):
+                inside += above.pop()
+            yield from _plain(above, right)
+            yield from reading_order([box for box in inside if box.right <= cut])
+            yield from reading_order([box for box in inside if box.right > cut])
+            above = []
+        elif gutters and (table := _table(inside, gutters, right)):
+            yield from _plain(above, right)
+            yield from table
+            above = []
+        else:
+            above += run
+    yield from _plain(above, right)
+
+
+def lines_of(boxes: Sequence[Box]) -> list[list[Box]]:
+    lines: list[list[Box]] = []
+    anchor = None
+    for box in sorted(boxes, key=lambda box: box.top + box.bottom):
+        if anchor and not (box.rows or anchor.rows) and _share_a_line(anchor, box):
+            lines[-1].append(box)
+            anchor = max(anchor, box, key=lambda word: len(word.text))
+        else:
+            lines.append([box])
+            anchor = box
+    return [sorted(line, key=lambda box: box.left) for line in lines]
+
+
+def text_of(boxes: Sequence[Box]) -> str:
+    return " ".join(word.text for line in lines_of(boxes) for word in line)
+
+
+def _share_a_line(first: Box, second: Box) -> bool:
+    overlap = min(first.bottom, second.bottom) - max(first.top, second.top)
+    return overlap > 0.45 * min(first.bottom - first.top, second.bottom - second.top)
+
+
+def _bands(boxes: Sequence[Box]) -> list[list[Box]]:
+    """Strips across the region that no word straddles."""
+    bands: list[list[Box]] = []
+    bottom = float("-inf")
+    for box in sorted(boxes, key=lambda box: box.top):
+        if box.top >= bottom - 0.2 * box.size:
+            bands.append([])
+        bands[-1].append(box)
+        bottom = max(bottom, box.bottom)
+    return bands
+
+
+def _gutters(boxes: Sequence[Box], width: float) -> list[float]:
+    """The middle of each upright strip that no word touches."""
+    ordered = sorted(boxes, key=lambda box: box.left)
+    gutters, reach = [], ordered[0].right
+    for box in ordered:
+        if box.left - reach >= width:
+            gutters.append((reach + box.left) / 2)
+        reach = max(reach, box.right)
+    return gutters
+
+
+def _runs(bands: list[list[Box]], width: float) -> list[list[list[Box]]]:
+    """Neighbouring bands that keep a gutter open between them."""
+    runs: list[list[list[Box]]] = []
+    boxes: list[Box] = []
+    for band in bands:
+        if boxes and _continues(boxes, band, width):
+            runs[-1].append(band)
+            boxes += band
+        else:
+            runs.append([band])
+            boxes = list(band)
+    return runs
+
+
+def _continues(boxes: list[Box], band: list[Box], width: float) -> bool:
+    before, after = _gutters(boxes, width), _gutters(boxes + band, width)
+    if not before or not after:
+        return False
+    # In a table, every gutter stays open, though a longer cell may narrow it.
+    stays_open = all(
+        any(not any(min(old, new) < box.left < max(old, new) for box in boxes) for new in after)
+        for old in before
+    )
+    is_near = band[0].top - max(box.bottom for box in boxes) < (2 if len(before) == 1 else 3) * width
+    is_heading = all(box.is_bold and box.left > boxes[0].left + width for box in band) and not _gutters(
+        band, width
+    )
+    is_heading = is_heading or band[0].size > 1.1 * boxes[-1].size > 0
+    return (stays_open and is_near and not is_heading) or _column_cut(boxes + band, after) is not None
+
+
+def _column_cut(boxes: list[Box], gutters: list[float]) -> float | None:
+    """The gutter between two columns of running text, which a table's gutters are not."""
+    edges = [float("-inf"), *gutters, float("inf")]
+    columns = [[box for box in boxes if left < box.left < right] for left, right in pairwise(edges)]
+    drawn = sorted(boxes, key=lambda box: box.order)
+    for gutter, (left, right) in zip(gutters, pairwise(columns), strict=True):
+        if _is_prose(left) and _is_prose(right):
+            return gutter
+        # Most programs draw a column at a time, but a table a row at a time.
+        crossings = sum((first.left < gutter) != (second.left < gutter) for first, second in pairwise(drawn))
+        is_wordy = _is_prose(left) or _is_prose(right) or min(_line_length(left), _line_length(right)) >= 20
+        if crossings <= 1 + len(lines_of(boxes)) // 8 and is_wordy and len(lines_of(boxes)) > 1:
+            return gutter
+    return None
+
+
+def _line_length(column: list[Box]) -> float:
+    return median(sum(len(word.text) + 1 for word in line) for line in lines_of(column))
+
+
+def _is_prose(column: list[Box]) -> bool:
+    """Lines that fill their column, with sentences that run from one into the next."""
+    lines = [line for line in lines_of(column) if not line[0].rows]
+    left, right = min(box.left for box in column), max(box.right for box in column)
+    wrapped = sum(
+        line[-1].right - left > 0.7 * (right - left)
+        and following[0].text[0].isalpha()
+        and not following[0].text[0].isupper()
+        for line, following in pairwise(lines)
+    )
+    return wrapped >= max(2, len(lines) / 4) and _line_length(column) >= 18
+
+
+def _plain(bands: list[list[Box]], column_right: float) -> Iterator[Box]:
+    for words in lines_of([box for band in bands for box in band]):
+        yield (
+            words[0]
+            if words[0].rows
+            else Box(
+                words[0].left,
+                max(word.right for word in words),
+                median(word.top for word in words),
+                median(word.bottom for word in words),
+                " ".join(word.text for word in words),
+                median(word.size for word in words),
+                all(word.is_bold for word in words),
+                column_right=column_right,
+            )
+        )
+
+
+def _table(boxes: list[Box], gutters: list[float], column_right: float) -> list[Box]:
+    """A table without rules, and the lines below it; nothing if the words do not make one."""
+    lines = lines_of(boxes)
+    edges = list(pairwise([float("-inf"), *gutters, float("inf")]))
+    grid = [
+        [text_of([box for box in line if left < box.left < right]) for left, right in edges] for line in lines
+    ]
+    full = [number for number, cells in enumerate(grid) if sum(map(bool, cells)) > 1]
+    is_list = len(gutters) == 1 and all(len(cells[0]) <= 4 and not cells[0].isalnum() for cells in grid)
+    is_form = all(cells[0].endswith(":") for cells in grid if cells[0])
+    if len(full) < 3 or is_list or is_form or any(box.rows for box in boxes):
+        return []
+    end = full[-1] + 1
+    while end < len(grid) and not grid[end][0]:
+        end += 1
+    rows = grid[:1]
+    for cells in grid[1:end]:
+        if not cells[0] and 2 * sum(map(bool, cells)) <= len(cells):  # a cell that wraps
+            rows[-1] = [f"{upper} {lower}" for upper, lower in zip(rows[-1], cells, strict=True)]
+        else:
+            rows.append(cells)
+    table = Box(lines[0][0].left, column_right, lines[0][0].top, lines[end - 1][0].bottom, rows=rows)
+    return [table, *_plain(lines[end:], column_right)]

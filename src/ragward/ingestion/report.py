@@ -1,0 +1,33 @@
+"""What a run of ingestion did: the body of the HTTP replies and of `ragward ingest --json`."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+from pydantic import BaseModel, Field
+
+from ragward.ingestion.drafts import Outcome, Status
+
+
+class Report(BaseModel):
+    counts: dict[str, int] = Field(default_factory=lambda: dict.fromkeys([*get_args(Status), "skipped"], 0))
+    documents: list[Outcome] = Field([], description="Every document but the unchanged.")
+    skipped: dict[str, str] = Field({}, description="Files that were passed over, each with the reason.")
+
+    def add(self, outcomes: Iterable[Outcome]) -> "Report":
+        for outcome in outcomes:
+            self.counts[outcome.status] += 1
+            if outcome.status != "unchanged" or outcome.warnings:
+                self.documents.append(outcome)
+        return self
+
+    def fail(self, name: str, reason: str) -> None:
+        self.add([Outcome(_encodable(name), "failed", _encodable(reason))])
+
+    def skip(self, name: str, reason: str) -> None:
+        self.counts["skipped"] += 1
+        self.skipped[_encodable(name)] = reason
+
+
+def _encodable(name: str) -> str:
+    """A file's name may hold bytes that are not UTF-8."""
+    return name.encode(errors="replace").decode()

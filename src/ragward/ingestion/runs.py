@@ -1,0 +1,146 @@
+"""One run of `ragward ingest`: which sources the given paths belong to, and files of records."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from ragward.common.digest import digest
+from ragward.common.errors import InvalidInputError
+from ragward.common.files import parse_json_object, read_lines
+from ragward.ingestion.batching import draft_batches
+from ragward.ingestion.destination import Destination
+from ragward.ingestion.drafts import Draft
+from ragward.ingestion.known_sources import KnownSources, Options
+from ragward.ingestion.labelling import Labeller
+from ragward.ingestion.listing import Listing
+from ragward.ingestion.report import Report
+from ragward.ingestion.settings import IngestionSettings
+from ragward.ingestion.sources import address_of, folders_above, storage_for
+from ragward.ingestion.sync import Progress, SourceSync
+from ragward.ingestion.workers import Parsers
+from ragward.policies.access import Access
+from ragward.stores.database import batches
+from ragward.stores.documents import Documents
+
+
+@dataclass(frozen=True)
+class Run:
+    settings: IngestionSettings
+    labeller: Labeller
+    documents: Documents
+    sources: KnownSources
+    destination: Destination
+    locks: Path
+    private: frozenset[str]  # addresses of the workspace's own files, which are never documents
+    progress: Progress
+    report: Report = field(default_factory=Report)
+
+    def sync(self, paths: Iterable[str], flags: Access, prefix: str | None = None) -> None:
+        """A source's flags and prefix are remembered, and a flag that is left out stays as it was."""
+        flags.label(self.labeller.levels)
+        with Parsers(self.settings) as parsers:
+            # Outer folders first, so that a path inside another is taken as part of it.
+            done: list[str] = []
+            for target in sorted(set(map(address_of, paths))):
+                if not any(folder in done for folder in folders_above(target)):
+                    done.append(target)
+                    self._sync(target, flags, prefix, parsers)
+                    for nested in self._sources_in(target):
+                        self._sync(nested, Access(), None, parsers)
+
+    def forget(self, paths: Iterable[str]) -> None:
+        """Remove the documents that came from these paths, whether or not the files are still there."""
+        for target in map(address_of, paths):
+            known = self.sources.all()
+            source, nested = _owner(target, known), self._sources_in(target)
+            if source not in known and not nested:
+                self.report.fail(target, "was never ingested.")
+            for name in [source, *nested]:
+                scope = "" if name in (target, *nested) else target.removeprefix(name).strip("/") + "/"
+                stored = self.documents.of_source(name)
+                ids = (d.id for d in stored if d.origin and f"{d.origin.path}/".startswith(scope))
+                for batch in batches(ids):
+                    self.report.add(self.destination.remove(batch))
+                if not scope:
+                    self.destination.remember(name, None)
+
+    def load_records(
+        self, path: Path, flags: Access, to_draft: Callable[[dict[str, Any], str], Draft]
+    ) -> None:
+        """A bad line fails alone. Flags stand in for the keys that a record leaves out."""
+        flags.label(self.labeller.levels)
+        total = sum(1 for _ in read_lines(path))
+        if not total:
+            raise InvalidInputError(f"{path} holds no records. Write one JSON object a line.")
+        for batch in draft_batches(self._records(path, total, to_draft)):
+            filled = [replace(draft, access=flags.overlaid(draft.access)) for draft in batch]
+            self.report.add(self.destination.put(filled))
+
+    def _records(
+        self, path: Path, total: int, to_draft: Callable[[dict[str, Any], str], Draft]
+    ) -> Iterator[Draft]:
+        seen: set[str] = set()
+        for done, (where, line) in enumerate(read_lines(path)):
+            self.progress(done, total)
+            try:
+                draft = to_draft(parse_json_object(line, where), where)
+                if draft.id in seen:
+                    raise InvalidInputError("an earlier line has the same id. Keep one.")
+            except InvalidInputError as error:
+                self.report.fail(where, str(error).removeprefix(f"{where}: "))
+            else:
+                seen.add(draft.id)
+                yield draft
+
+    def _sources_in(self, folder: str) -> list[str]:
+        return [source for source in self.sources.all() if folder in folders_above(source)]
+
+    def _sync(self, target: str, flags: Access, prefix: str | None, parsers: Parsers) -> None:
+        source = _owner(target, self.sources.all())
+        # Without the lock, a slow run could write back access that a later run had taken away.
+        with FileLock(self.locks / f"sync-{digest(source)}.lock"):
+            known = self.sources.all()
+            try:
+                options = self._options(source, target, known.get(source), flags, prefix)
+                elsewhere = self.private | known.keys()
+                listing = Listing(
+                    storage_for(source), source, self.labeller.levels, self.settings.exclude, elsewhere
+                )
+                SourceSync(
+                    listing,
+                    options.prefix,
+                    self.settings,
+                    self.labeller,
+                    parsers,
+                    self.documents,
+                    self.destination,
+                    self.report,
+                    self.progress,
+                ).run(target, options.access)
+            except InvalidInputError as error:
+                self.report.fail(target, str(error))
+
+    def _options(
+        self, source: str, target: str, earlier: Options | None, flags: Access, prefix: str | None
+    ) -> Options:
+        wanted = prefix and prefix.strip("/") + "/"
+        if earlier is None:
+            return Options(flags, wanted or "")
+        access = earlier.access.overlaid(flags)
+        if target != source and access.given() != earlier.access.given():
+            raise InvalidInputError(
+                f"is part of the source {source} and shares its flags. Give its folder an access.yaml."
+            )
+        if wanted not in (None, earlier.prefix) and next(self.documents.of_source(source), None):
+            raise InvalidInputError(
+                f"was ingested under other ids. To change the prefix, first --forget {source}."
+            )
+        return Options(access, earlier.prefix if wanted is None else wanted)
+
+
+def _owner(target: str, known: Iterable[str]) -> str:
+    """The innermost known source that holds the target; else the target, as a new source."""
+    return max({target, *folders_above(target)}.intersection(known), key=len, default=target)

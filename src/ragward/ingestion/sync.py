@@ -1,0 +1,193 @@
+"""Brings the catalog into step with one source.
+
+Access comes first, since it is quick and a revocation must not wait for parsing. Removal comes last, so that
+a renamed file's scan and vectors are used again.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from ragward.common.digest import digest
+from ragward.common.errors import InvalidInputError
+from ragward.ingestion import readers
+from ragward.ingestion.batching import ahead, draft_batches
+from ragward.ingestion.content import Content
+from ragward.ingestion.destination import Destination
+from ragward.ingestion.drafts import Draft, Outcome, check_document_id
+from ragward.ingestion.fingerprints import Fingerprint, KnownFile, known_files
+from ragward.ingestion.known_sources import Options
+from ragward.ingestion.labelling import Labeller
+from ragward.ingestion.listing import Found, Listing, Skipped, Trouble
+from ragward.ingestion.readers import ocr
+from ragward.ingestion.report import Report
+from ragward.ingestion.settings import IngestionSettings
+from ragward.ingestion.workers import Parsers
+from ragward.policies.access import Access
+from ragward.policies.grounds import Grounds
+from ragward.stores.database import batches
+from ragward.stores.documents import Documents, Origin
+
+# Called with the files done and the files to read.
+Progress = Callable[[int, int], None]
+
+_UNKNOWN_ACCESS = "an access file above it is broken. Mend that, and ingest again"
+
+
+@dataclass
+class SourceSync:
+    """One pass over one source."""
+
+    listing: Listing
+    prefix: str
+    settings: IngestionSettings
+    labeller: Labeller
+    parsers: Parsers
+    documents: Documents
+    destination: Destination
+    report: Report
+    progress: Progress
+    _known: dict[str, KnownFile] = field(default_factory=dict)
+    _restated: dict[str, Outcome] = field(default_factory=dict)  # until its file's own outcome is known
+    _stale: list[str] = field(default_factory=list)
+
+    def run(self, target: str, flags: Access) -> None:
+        """`target` is the source or a part of it. Documents outside that part are left alone."""
+        scope = self.listing.path_of(target)
+        stored = known_files(self.documents.of_source(self.listing.source))
+        self._known = {path: file for path, file in stored.items() if _is_under(path, scope)}
+        found, unlisted = self._list(target, flags)
+        self.destination.remember(self.listing.source, Options(flags, self.prefix))
+        self._restate(found)
+        present = {file.path for file in found}
+        for path, known in self._known.items():
+            if path not in present and not any(_is_under(path, folder) for folder in unlisted):
+                self._stale += known.ids
+        try:
+            for batch in draft_batches(self._drafts(found)):
+                self.report.add(map(self._merged, self.destination.put(batch)))
+        finally:
+            for ids in batches(self._stale):
+                self.report.add(map(self._merged, self.destination.remove(ids)))
+        self.report.add(self._restated.values())
+
+    def _list(self, target: str, flags: Access) -> tuple[list[Found], list[str]]:
+        found, unlisted = [], []
+        for item in self.listing.of(target, flags):
+            if isinstance(item, Skipped):
+                self.report.skip(self.prefix + item.path, item.reason)
+            elif isinstance(item, Trouble):
+                self.report.fail(self.prefix + item.path or target, item.reason)
+                unlisted += [item.path] * item.hides_files
+            else:
+                found.append(item)
+        if not found and not unlisted:
+            cause = (
+                "holds no file that can be read" if self.listing.storage.find(target) else "does not exist"
+            )
+            kept = " Nothing was removed. If its documents should go, add --forget." if self._known else ""
+            raise InvalidInputError(f"{cause}.{kept}")
+        return found, unlisted
+
+    def _restate(self, found: list[Found]) -> None:
+        for files in batches(file for file in found if self._needs_restating(file)):
+            groups: dict[str, list[str]] = defaultdict(list)
+            wanted: dict[str, Grounds] = {}
+            accesses = {name: file.access for file in files for name in self._known[file.path].ids}
+            for document in self.documents.find(accesses).values():
+                old, access = document.grounds, accesses[document.id]
+                grounds = (
+                    Grounds(access, old.floor, old.objection)
+                    if access
+                    else Grounds(old.stated, old.floor, _UNKNOWN_ACCESS)
+                )
+                key = digest(grounds.to_json())
+                wanted[key] = grounds
+                groups[key].append(document.id)
+            for key, ids in groups.items():
+                self._restated |= {
+                    outcome.id: outcome for outcome in self.destination.restate(ids, wanted[key])
+                }
+
+    def _needs_restating(self, file: Found) -> bool:
+        if (known := self._known.get(file.path)) is None:
+            return False
+        return known.accesses != (digest(file.access.given()),) if file.access else True
+
+    def _drafts(self, found: list[Found]) -> Iterator[Draft]:
+        recipe = digest(
+            readers.VERSION,
+            self.settings.model_dump(include={"ocr_languages", "legacy_encoding", "records"}),
+            ocr.is_available(self.settings),
+            self.labeller.fingerprint,
+        )
+        due = []
+        for file in found:
+            earlier = self._fingerprint(file, recipe)
+            if file.access is None:
+                if file.path not in self._known:
+                    self.report.fail(self.prefix + file.path, f"{_UNKNOWN_ACCESS}.")
+            elif earlier and file.entry.stamp and earlier.stamp == file.entry.stamp:
+                self._report_unchanged(file)
+            else:
+                due.append(file)
+        for done, (file, result) in enumerate(
+            ahead(lambda file: self._read(file, recipe), due, self.settings.workers)
+        ):
+            self.progress(done, len(due))
+            try:
+                fingerprint, contents = result.result()
+            except InvalidInputError as error:
+                kept = " Its previous revision stays." if file.path in self._known else ""
+                self.report.fail(self.prefix + file.path, f"{error}{kept}")
+            else:
+                yield from self._drafts_of(file, fingerprint, contents)
+
+    def _fingerprint(self, file: Found, recipe: str) -> Fingerprint | None:
+        """That of the stored documents, if the same bytes would give the same documents now."""
+        known = self._known.get(file.path)
+        earlier = known.fingerprint() if known and _UNKNOWN_ACCESS not in known.objections else None
+        return earlier if earlier and earlier.recipe == recipe else None
+
+    def _read(self, file: Found, recipe: str) -> tuple[Fingerprint, list[Content]]:
+        """No contents if the bytes are those that were read before."""
+        check_document_id(self.prefix + file.path)
+        readers.check_size(file.entry.size, self.settings)
+        data = self.listing.storage.read(file.address)
+        content_hash, earlier = hashlib.sha256(data).hexdigest()[:32], self._fingerprint(file, recipe)
+        if earlier and earlier.content == content_hash:
+            return earlier, []
+        contents = self.parsers.read(data, file.path)
+        return Fingerprint(recipe, file.entry.stamp, content_hash, str(len(contents))), contents
+
+    def _drafts_of(self, file: Found, fingerprint: Fingerprint, contents: list[Content]) -> list[Draft]:
+        if not contents or file.access is None:
+            self._report_unchanged(file)
+            return []
+        origin = Origin(self.listing.source, file.path, str(fingerprint))
+        drafts = [
+            self.labeller.draft(self.prefix + file.path, item, file.access, origin) for item in contents
+        ]
+        if known := self._known.get(file.path):
+            self._stale += set(known.ids) - {draft.id for draft in drafts}
+        return drafts
+
+    def _report_unchanged(self, file: Found) -> None:
+        known = self._known[file.path]
+        stored = self.documents.find(known.ids) if known.is_quarantined else {}
+        for name in known.ids:
+            reason = stored[name].quarantine if name in stored else None
+            outcome = Outcome(name, "quarantined" if reason else "unchanged", reason)
+            self.report.add([self._restated.pop(name, outcome)])
+
+    def _merged(self, outcome: Outcome) -> Outcome:
+        """One outcome for a document whose access was restated before its file was read."""
+        restated = self._restated.pop(outcome.id, None)
+        if restated and restated.status != "unchanged" and outcome.status == "unchanged":
+            return replace(outcome, status="changed")
+        return outcome
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")
