@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ragward.common.errors import failing_as
 from ragward.evaluators.faithfulness.claims import Segment, split
-from ragward.evaluators.faithfulness.markup import PLACEHOLDER, LinkFilter, cited, with_citations
+from ragward.evaluators.faithfulness.markup import PLACEHOLDER, LinkFilter, cited, plain, with_citations
 from ragward.evaluators.faithfulness.sources import Sources, premise
 from ragward.evaluators.faithfulness.statements import StatementReader
 from ragward.evaluators.faithfulness.verdicts import Evidence, Report, Verdict
@@ -38,7 +38,7 @@ class AnswerCheck:
         text = self._links.clean(segment.text)
         statement = self._reader.read(text)
         preferred = {number - 1 for number in cited(text)}
-        quoted = self._sources.quoted(text)
+        quoted = self._sources.quoted(plain(text), statement)
         if quoted:
             found, score = [min(quoted, key=lambda sentence: sentence.passage not in preferred)], 1.0
         elif not statement.text:
@@ -46,7 +46,7 @@ class AnswerCheck:
                 with_citations(text, ()), False, True, 1.0, "no claim", is_refusal=statement.is_refusal
             )
         else:
-            found, score = self._sources.evidence(statement, preferred), 0.0
+            found, score = self._sources.narrow(statement, preferred), 0.0
             wanted, given = set(terms(statement.text)), set(terms(premise(found)))
             if found and wanted and all(t in given for t in wanted if PLACEHOLDER.match(t) or t[0].isdigit()):
                 with failing_as("faithfulness gate"):

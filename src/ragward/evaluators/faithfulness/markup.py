@@ -16,7 +16,7 @@ _URL = re.compile(
 _LINK = re.compile(r"(!?)\[([^\[\]]*)\]\(((?:[^()]|\([^()]*\))*)\)")
 # What is left of a link that was nested, malformed or cut between segments, and link definitions.
 _LINK_END = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)?")
-_DEFINITION = re.compile(r"\]:(?=\s*$|\s*[^\s]*(?:[/\\&:]|\.\w)|\s*<)")
+_DEFINITION = re.compile(r"([^\W\d_][ \d.,)*]{0,9}(?:\[[^\[\]\n]*\])+:)|\]:")  # mid-line, it is none
 _TAG = re.compile(r"<[A-Za-z/!?][^<>]*>")
 _TAG_START = re.compile(r"<(?=[A-Za-z/!?]|$)")
 _BULLET = re.compile(r"^(?:[\s>]*(?:#{1,6}\s|[-*+•·]\s|•|[*_]*(?i:step )?\d{1,2}[.):](?!\d)|\(?[a-z]\)\s))+")
@@ -87,7 +87,7 @@ class LinkFilter:
         text = _LINK.sub(self._link, text)
         whole = {match.end(2) for match in _LINK.finditer(text) if self._link(match) == match[0]}
         text = _LINK_END.sub(lambda match: match[0] if match.start() in whole else "]", text)
-        text = _DEFINITION.sub("]", text)
+        text = _DEFINITION.sub(lambda match: match[1] or "]", text)
         text = _TAG.sub(self._tag, text)
         kept = {match.start() for match in _TAG.finditer(text) if self._tag(match) == match[0]}
         text = _TAG_START.sub(lambda match: "<" if match.start() in kept else "< ", text)

@@ -8,82 +8,122 @@ from ragward.evaluators.faithfulness import framing
 from ragward.evaluators.faithfulness.markup import PLACEHOLDER, plain
 from ragward.evaluators.faithfulness.words import terms
 
+POINTS_BACK = re.compile(
+    r"^(?:\w+, )?(?:he|she|it|they|this|these|that|those|his|her|its|their|such)\b", re.IGNORECASE
+)
 _RULE = re.compile(r"[\s|:-]+")
 _HEADING = re.compile(r"\s*(?:#{1,6}\s|(?:\d+\.\s|[-*]\s)?\*\*[^*]+\*\*:?\s*$)")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s|\d{1,2}[.)]\s)")
+_VERBS = "is|are|was|were|has|have|must|may|can|will|should"
 _SUBJECT = re.compile(
-    rf"^(?:({PLACEHOLDER.pattern})(?!')|((?:[\w'<>-]+ ){{1,5}}?)(?:is|are|was|were|has|have|must|may|can|will|should)\b)"
+    rf"(?!(?:You|We|I|There|If|When|To|In)\b)(?:({PLACEHOLDER.pattern})(?!')|((?:[\w'<>-]+ ){{1,5}}?)(?:{_VERBS})\b)"
 )
-_PRONOUN = re.compile(r"^(He|She|It|They) (?!(?:is|'s) (?:\w+ ){1,2}(?:to|that)\b)")
-POINTS_BACK = re.compile(
-    r"^(?:\w+, )?(?:he|she|it|they|this|these|that|those|his|her|its|their|such)\b", re.I
-)
+_PRONOUN = re.compile(r"(He|She|It|They) (?!is (?:\w+ ){1,2}(?:to|that)\b)")
+_YES_OR_NO = re.compile(rf"({_VERBS}|am|do|does|did) ((?:the |an? |my |our )?\S+) (.+?)\??", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Statement:
     text: str  # empty if the segment asserts nothing
-    topic: str = ""  # the lead-in or sentence that it leans on
+    lead_in: str = ""  # of the list that it is an item of
+    previous: str = ""  # the sentence that it points back at
     is_refusal: bool = False
-    is_label: bool = False  # a heading or lead-in that says too much to pass unchecked
+    is_label: bool = False  # a short heading, which may or may not be meant as a claim
 
 
-class Tables:
-    """Spells out each row of a table with the names of its columns."""
+class Outline:
+    """Follows the lines of a text, to know a list item's lead-in and a table row's columns."""
 
     def __init__(self) -> None:
+        self.lead_in = ""  # of the segment that was read last
+        self.heads = False  # whether that segment is a heading, a lead-in or a table's first row
+        self._latest_heading = ""
+        self._row: list[str] = []
         self._columns: list[str] = []
+        self._in_item = False
 
-    def is_header(self, line: str) -> bool:
-        return line.startswith("|") and not self._columns
+    def read(self, segment: str, line: str) -> str:
+        """The plain line, with a table row spelled out under the names of its columns."""
+        is_row, is_item = line.startswith("|"), bool(_ITEM.match(segment))
+        self.heads = bool(_HEADING.match(segment)) or line.endswith(":") or (is_row and not self._row)
+        self.lead_in = self._latest_heading if is_item else ""
+        if self.heads:
+            self._latest_heading = line
+        elif not (is_item or self._in_item):
+            self._latest_heading = ""
+        self._in_item = (is_item or self._in_item) and "\n" not in segment.lstrip()
+        if is_row:
+            return self._spell_out(line)
+        self._row, self._columns = [], []
+        return line
 
-    def spell_out(self, line: str) -> str:
-        if not line.startswith("|"):
-            self._columns = []
-            return line
-        cells = [cell.strip() for cell in line.strip("| ").split("|")]
+    def _spell_out(self, line: str) -> str:
         if _RULE.fullmatch(line):
+            self._columns = self._row
             return ""
-        if not self._columns:
-            self._columns = cells
-        elif len(cells) == len(self._columns):
-            cells = [f"{name}: {cell}" for name, cell in zip(self._columns, cells, strict=True) if cell]
-        return "; ".join(cells)
+        self._row = [cell.strip() for cell in line.removeprefix("|").removesuffix("|").split("|")]
+        if len(self._row) != len(self._columns):
+            return "; ".join(filter(None, self._row))
+        pairs = zip(self._columns, self._row, strict=True)
+        return "; ".join(f"{name}: {cell}".removeprefix(": ") for name, cell in pairs if cell)
 
 
 class StatementReader:
     def __init__(self, question: str, known: Set[str]) -> None:
-        self._asked = frozenset(terms(question))
+        self._question = plain(question)
+        self._asked = frozenset(terms(self._question))
         self._known = known
-        self._tables = Tables()
-        self._lead_in = ""
+        self._outline = Outline()
         self._previous = ""
+        self._next_number = 0
 
     def read(self, segment: str) -> Statement:
-        line = plain(segment)
-        heads = bool(_HEADING.match(segment)) or line.endswith(":") or self._tables.is_header(line)
-        text = framing.without_framing(self._tables.spell_out(line))
-        rest = framing.split_refusal(text, self._asked, self._known)
-        if rest is not None:
-            text = framing.without_framing(rest)
-            if framing.split_refusal(text, self._asked, self._known) == "":
-                text = ""
-        if not any(map(str.isalnum, text)) or framing.is_courtesy(text, self._asked):
-            return Statement("", is_refusal=rest is not None)
-        if heads:
-            self._lead_in = text
-            is_label = framing.is_label(text, self._asked, self._known)
-            return Statement("") if is_label else Statement(text, is_label=True)
-        topic = self._previous if POINTS_BACK.match(text) else self._lead_in if _ITEM.match(segment) else ""
-        self._previous = text = with_antecedent(text, self._previous)
-        return Statement(text, topic)
+        line = self._outline.read(segment, self._without_next_number(plain(segment)))
+        if (word := line.rstrip(".!").lower()) in ("yes", "no"):
+            return Statement(_answered(self._question, word == "yes"))
+        text, is_refusal = framing.without_framing(line), False
+        for _ in range(3):
+            rest = framing.after_refusal(text, self._asked, self._known)
+            if rest is not None:
+                text, is_refusal = framing.without_framing(rest), True
+        if framing.is_chatter(line, text, self._asked):
+            return Statement("", is_refusal=is_refusal)
+        if self._outline.heads or framing.introduces(text[:20]):
+            # "# Refunds" names a section as "Refunds:" does; "**Refunded**" alone is an answer.
+            if framing.only_announces(text + ":" * segment.startswith("#"), self._asked):
+                return Statement("")
+            return Statement(text, is_label=self._outline.heads and framing.is_label(text))
+        previous = self._previous if POINTS_BACK.match(text) else ""
+        self._previous = _with_antecedent(text, previous)
+        return Statement(self._previous, framing.without_framing(self._outline.lead_in), previous)
+
+    def _without_next_number(self, line: str) -> str:
+        """In a list on one line ("Steps: 1. Mix 2. Bake"), an item's number ends the segment before it."""
+        if line.endswith(": 1.") and framing.introduces(line.removesuffix(" 1.")):
+            self._next_number = 1
+        if not self._next_number or not line.endswith(ending := f" {self._next_number}."):
+            return line
+        self._next_number += 1
+        return line.removesuffix(ending)
 
 
-def with_antecedent(sentence: str, previous: str) -> str:
+def _answered(question: str, yes: bool) -> str:
+    """What a bare "Yes." or "No." asserts: "Can I go?" becomes "You can go." Empty for other questions."""
+    match = _YES_OR_NO.fullmatch(re.split(r"[.?!] ", question)[-1])
+    if not match:
+        return ""
+    verb, subject, rest = match[1].lower(), match[2], match[3]
+    statement = f"{subject} {verb}{'' if yes else ' not'} {rest}."
+    for mine, yours in (("I am", "you are"), ("I", "you"), ("my", "your")):
+        statement = re.sub(rf"\b{mine}\b", yours, statement, flags=re.IGNORECASE)
+    return statement
+
+
+def _with_antecedent(sentence: str, previous: str) -> str:
     """The sentence with an opening pronoun replaced by the subject of the one before, where that is plain."""
     pronoun, subject = _PRONOUN.match(sentence), _SUBJECT.match(previous)
-    if not pronoun or not subject or re.match(r"(?:You|We|I|There|If|When|To|In)\b", previous):
+    if not pronoun or not subject or POINTS_BACK.match(previous):
         return sentence
-    if POINTS_BACK.match(previous) or (pronoun[1] == "It" and previous.startswith("<PERSON")):
+    if pronoun[1] == "It" and previous.startswith("<PERSON"):
         return sentence
     return f"{subject[1] or subject[2].strip()} {sentence[pronoun.end() :]}"

@@ -1,6 +1,7 @@
 """Words as the checks compare them."""
 
 import re
+from collections.abc import Sequence
 
 import Stemmer
 
@@ -31,11 +32,11 @@ def words(text: str) -> list[str]:
     return [word if word[0] == "<" else word.lower() for word in _WORD.findall(text)]
 
 
-def stem(word: str) -> str:
-    # A stemmer may not be shared between threads, and costs under a microsecond to make.
-    return str(Stemmer.Stemmer("english", 0).stemWord(word)) if word.isalpha() else word
+def stems(found: Sequence[str]) -> list[str]:
+    # A stemmer may not be shared between threads, and is cheap to make.
+    return list(Stemmer.Stemmer("english", 0).stemWords(found))
 
 
 def terms(text: str) -> list[str]:
     """The stems of the words that carry content, in order."""
-    return [stem(word) for word in words(text) if word not in FUNCTION_WORDS]
+    return stems([word for word in words(text) if word not in FUNCTION_WORDS])
