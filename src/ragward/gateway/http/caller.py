@@ -25,6 +25,7 @@ async def identify(request: Request) -> Principal:
         principal, _ = await browser_sessions(request).resume(cookie)
     else:
         principal = await workspace.authenticator.authenticate(bearer_token(request))
+    request.state.principal = principal  # for the record of a denial
     return principal
 
 

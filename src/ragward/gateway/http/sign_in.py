@@ -19,12 +19,9 @@ OWN_PAGE = re.compile(r"/(?!/)[\w/.~%?&=#:+-]{0,500}", re.ASCII)
 PERSONA_LIFETIME = timedelta(hours=12)
 
 
-def _prepare(request: Request, response: Response) -> None:
-    caller.confine_local_sign_in(request)
-    response.headers["Cache-Control"] = "no-store"
-
-
-router = APIRouter(prefix="/auth", include_in_schema=False, dependencies=[Depends(_prepare)])
+router = APIRouter(
+    prefix="/auth", include_in_schema=False, dependencies=[Depends(caller.confine_local_sign_in)]
+)
 
 
 @router.get("/session")
@@ -84,7 +81,7 @@ async def go_to_provider(request: Request, return_to: Annotated[str, Query(alias
         )
     except RagwardError as error:
         return _back_with(error, request)
-    response = _redirect(url)
+    response = RedirectResponse(url, 303)
     _set_cookie(request, response, "attempt", attempt, ATTEMPT_SECONDS)
     return response
 
@@ -94,7 +91,7 @@ async def return_from_provider(request: Request) -> Response:
     flow = _flow(request)
     try:
         session, return_to = await flow.finish(_cookie(request, "attempt"), request.query_params)
-        response = _redirect(return_to)
+        response = RedirectResponse(return_to, 303)
         await _start(request, response, session)
     except RagwardError as error:
         request.app.state.workspace.audit.failed_sign_in(str(error), request.state.request_id)
@@ -132,13 +129,9 @@ def _describe_demo(request: Request) -> dict[str, Any] | None:
 
 def _back_with(error: RagwardError, request: Request) -> Response:
     """Show the error on the page. It goes in a cookie, since a link could put any words in a URL."""
-    response = _redirect("/")
+    response = RedirectResponse("/", 303)
     _set_cookie(request, response, "problem", quote(str(error), safe=""), seconds=60)
     return response
-
-
-def _redirect(url: str) -> Response:
-    return RedirectResponse(url, 303, {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"})
 
 
 def _cookie(request: Request, purpose: str) -> str:

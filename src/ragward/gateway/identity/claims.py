@@ -9,6 +9,7 @@ from ragward.policies.principals import MAX_NAME_LENGTH
 
 GRAPH_AUDIENCE = re.compile(r"00000003-0000-0000-c000-000000000000|https://graph\.microsoft\.(com|us)/?")
 PACKED_LIST = re.compile(r"""[\s,;|\[\]{}"']""")
+USER_NAME_REMEDY = "The user's name is empty, too long or has stray characters. Retype it."
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -32,11 +32,9 @@ class Suspensions:
                 connection.scalar(insert.on_conflict_do_nothing().returning(suspensions.c.since)) is not None
             )
 
-    def resume(self, user: str) -> bool:
-        """False if the user was not suspended."""
+    def resume(self, user: str) -> None:
         with self._database.write("identity", "identity") as connection:
-            removal = delete(suspensions).where(suspensions.c.user_id == composed(user))
-            return connection.execute(removal).rowcount > 0
+            connection.execute(delete(suspensions).where(suspensions.c.user_id == composed(user)))
 
     def all(self) -> dict[str, datetime]:
         """Each suspended user, and since when."""

@@ -30,7 +30,7 @@ class LocalVerifier:
 
     def issue(self, principal: Principal, lifetime: timedelta) -> str:
         if not claims.is_user_name(principal.user):
-            raise InvalidInputError("The user's name is empty, too long or has stray characters. Retype it.")
+            raise InvalidInputError(claims.USER_NAME_REMEDY)
         body = {
             "iss": LOCAL_ISSUER,
             "sub": principal.user,

@@ -91,7 +91,6 @@ function tokenForm(signIn) {
 async function signOut(api, main) {
   try {
     const { next } = await api.json("DELETE", "/auth/session");
-    sessionStorage.clear();
     location.assign(next);
   } catch (error) {
     main.prepend(errorNotice(error));
