@@ -78,3 +78,19 @@ def audit_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'audit.db'}"
     return request.getfixturevalue("postgres_url")
+
+
+LEAVE = "Staff get 28 days of annual leave each year."
+BONUS = "The sales bonus is 12 percent of base salary."
+HANA = ("hana", "people-team")
+ERASER = ("eraser", "compliance", "ragward-admins")
+
+
+def stock(gateway):
+    """One document that all staff read, and one for the people team."""
+    gateway.put(
+        "handbook/leave.md", f"{LEAVE} Questions go to Maria Gonzalez.", title="Leave", collection="handbook"
+    )
+    access = {"collection": "hr", "sensitivity": "confidential", "readers": ["role:hr"]}
+    gateway.put("hr/bonus.md", BONUS, title="Bonus", **access)
+    return gateway

@@ -108,7 +108,7 @@ def test_names_that_a_database_cannot_hold_are_still_recorded_and_found(open_aud
     for name in names:
         log.append(query_event(1, f"user:{name}", [(name, HR)], text={"question": name}))
     assert verify(log).intact
-    assert [view["text"]["question"] for view in operator_desk(log).timeline("request-1")] == names
+    assert [view["text"]["question"] for view in operator_desk(log).timeline("request-1")["records"]] == names
     assert len(operator_desk(log).search(AuditPage(user="é", document="é"))["records"]) == 1
 
 

@@ -8,10 +8,11 @@ from ragward.gateway.audit.charts import CHARTED_QUERIES, charts
 from ragward.gateway.audit.events import DocumentRef, Event
 from ragward.gateway.audit.export import csv_lines, json_lines, signed_range
 from ragward.gateway.audit.filters import AuditFilters, AuditPage
+from ragward.gateway.audit.holdings import Holdings
 from ragward.gateway.audit.log import AuditLog
-from ragward.gateway.audit.records import Body
 from ragward.gateway.audit.scope import Auditor
 from ragward.gateway.audit.search import AuditSearch
+from ragward.gateway.audit.why import reasons
 
 ExportFormat = Literal["jsonl", "csv"]
 
@@ -19,6 +20,7 @@ ExportFormat = Literal["jsonl", "csv"]
 class AuditDesk:
     def __init__(self, log: AuditLog, auditor: Auditor, request_id: str) -> None:
         self.auditor = auditor
+        self.holdings = Holdings(log.database, auditor)
         self._log = log
         self._request_id = request_id
         self._search = AuditSearch(log, auditor)
@@ -29,7 +31,7 @@ class AuditDesk:
         shown = found[: page.limit]
         return {"records": shown, "before": shown[-1]["seq"] if len(found) > page.limit else None}
 
-    def timeline(self, request_id: str) -> list[Body]:
+    def timeline(self, request_id: str) -> dict[str, Any]:
         views = self._search.timeline(request_id)
         if any("text" in view for view in views):
             quoted = dict.fromkeys(DocumentRef.from_json(ref) for view in views for ref in view["documents"])
@@ -38,7 +40,7 @@ class AuditDesk:
             self.record("timeline", {"request_id": request_id[:200]})
         if not views:
             raise NotFoundError("No audit record has this request id.")
-        return views
+        return {"request_id": request_id, "records": views, "reasons": reasons(self._log, views)}
 
     def viewers(self, document_id: str) -> list[dict[str, Any]]:
         self.record("viewers", {"document": document_id})
@@ -47,6 +49,11 @@ class AuditDesk:
     def charts(self, filters: AuditFilters) -> dict[str, Any]:
         self.record("charts", filters.given())
         return charts(self._search.newest(filters.model_copy(update={"kind": "query"}), CHARTED_QUERIES))
+
+    def subject_search(self, person: str) -> dict[str, Any]:
+        self.record("subject search", {"person": person})
+        found = list(self.holdings.mentioning(person))
+        return {"total": len(found), "documents": found}
 
     def export(self, filters: AuditFilters, file_format: ExportFormat) -> Iterator[str]:
         """Text is left out, so that erasure never has to chase copies."""

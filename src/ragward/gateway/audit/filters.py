@@ -34,13 +34,14 @@ def _moment(value: Any, info: ValidationInfo) -> Any:
 
 Moment = Annotated[datetime, BeforeValidator(_moment)]
 Word = Annotated[str, Field(max_length=2000), AfterValidator(str.strip)]
+UserName = Annotated[Word, AfterValidator(actor_name)]
 Seq = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class AuditFilters(StrictModel):
     """Every filter that is given must hold."""
 
-    user: Annotated[Word, AfterValidator(actor_name)] | None = None
+    user: UserName | None = None
     document: Word | None = None
     kind: Annotated[Word, AfterValidator(str.lower)] | None = None
     outcome: Annotated[Word, AfterValidator(str.lower)] | None = None

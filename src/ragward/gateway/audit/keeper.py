@@ -8,10 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ragward.common.errors import ConflictError, RagwardError
-from ragward.gateway.audit.checkpoints import save
+from ragward.gateway.audit.integrity import Integrity
 from ragward.gateway.audit.log import AuditLog
 from ragward.gateway.audit.retention import apply_retention
-from ragward.gateway.audit.signer import Signer
 
 _logger = logging.getLogger(__name__)
 
@@ -21,7 +20,7 @@ class Keeper:
 
     def __init__(self, log: AuditLog, home: Path) -> None:
         self._log = log
-        self._folder = home / log.settings.checkpoint_folder
+        self._integrity = Integrity(log, home)
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="audit keeper", daemon=True)
 
@@ -46,7 +45,7 @@ class Keeper:
 
     def _checkpoint(self) -> None:
         with suppress(ConflictError):  # an empty log
-            save(Signer(self._log).checkpoint(), self._folder)
+            self._integrity.checkpoint()
 
 
 def _attempt(chore: Callable[[], None]) -> None:

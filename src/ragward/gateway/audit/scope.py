@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, select, true
 
+from ragward.common.errors import ForbiddenError
 from ragward.gateway.audit.tables import entries, mentions
 from ragward.policies.rights import Rights
 from ragward.stores.database import batches
@@ -24,6 +25,10 @@ class Auditor:
     @property
     def sees_everything(self) -> bool:
         return self.label_keys is None
+
+    def require_everything(self) -> None:
+        if not self.sees_everything:
+            raise ForbiddenError("This needs the `audit` right on every label. Ask an administrator.")
 
     def sees_mention(self) -> ColumnElement[bool]:
         """The label of the time must be in scope, and so must today's: relabelling binds old records too."""

@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from ragward.gateway.audit.filters import AuditFilters
 from ragward.gateway.audit.log import AuditLog
 from ragward.gateway.audit.records import Body, microseconds, searchable, time_of
 from ragward.gateway.audit.scope import Auditor
-from ragward.gateway.audit.stored import STORED, intact_body
+from ragward.gateway.audit.stored import STORED, StoredRow, intact_body
 from ragward.gateway.audit.tables import entries, mentions, records
 from ragward.gateway.audit.vault import PART
 from ragward.stores.database import batches
@@ -101,7 +101,7 @@ class AuditSearch:
         partial = self._auditor.partly_hidden(connection, (searchable(view["request_id"]) for view in views))
         return [_within_scope(view, hidden, searchable(view["request_id"]) in partial) for view in views]
 
-    def _view(self, connection: Connection, seq: int, row: Row[Any] | None) -> Body:
+    def _view(self, connection: Connection, seq: int, row: StoredRow | None) -> Body:
         if row and (body := intact_body(row, self._log.vault)):
             return body | {"hash": row.hash}
         entry = connection.execute(select(entries).filter_by(seq=seq)).one()._asdict()
@@ -143,11 +143,10 @@ def entry_conditions(filters: AuditFilters) -> list[ColumnElement[bool]]:
 def _within_scope(view: Body, hidden: set[tuple[int, int]], partial: bool) -> Body:
     # A hash would confirm a guess at what was left out.
     kept = {name: value for name, value in view.items() if name not in (*_CHAIN_FIELDS, "hash")}
-    kept["documents"] = [
-        document
-        for position, document in enumerate(view["documents"])
-        if (view["seq"], position) not in hidden
-    ]
+    visible = [place for place in range(len(view["documents"])) if (view["seq"], place) not in hidden]
+    kept["documents"] = [view["documents"][place] for place in visible]
     if partial:
         kept["facts"] = {name: fact for name, fact in view["facts"].items() if name in _FACTS_OF_THE_CALLER}
+        if matches := view["facts"].get("acl_matches"):
+            kept["facts"]["acl_matches"] = [matches[place] for place in visible]
     return kept

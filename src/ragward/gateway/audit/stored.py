@@ -10,10 +10,12 @@ from ragward.gateway.audit.records import Body, sha256
 from ragward.gateway.audit.tables import records
 from ragward.gateway.audit.vault import PART, Vault
 
+StoredRow = Row[*tuple[Any, ...]]
+
 STORED = select(records.c.seq, records.c.body, records.c.hash, records.c.seal)
 
 
-def inspect(row: Row[Any], vault: Vault) -> Body | str:
+def inspect(row: StoredRow, vault: Vault) -> Body | str:
     """The record's body, or what happened to it: `edited`, `forged` or `moved`."""
     if not isinstance(row.body, str) or sha256(row.body) != row.hash:
         return "edited"
@@ -23,7 +25,7 @@ def inspect(row: Row[Any], vault: Vault) -> Body | str:
     return body if body["seq"] == row.seq else "moved"
 
 
-def intact_body(row: Row[Any], vault: Vault) -> Body | None:
+def intact_body(row: StoredRow, vault: Vault) -> Body | None:
     body = inspect(row, vault)
     return None if isinstance(body, str) else body
 

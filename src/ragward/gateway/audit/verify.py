@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, func, select
+from sqlalchemy import Connection, Table, func, select
 
 from ragward.common.errors import PartFailedError
 from ragward.gateway.audit.checkpoints import Checkpoint
@@ -13,7 +13,7 @@ from ragward.gateway.audit.log import AuditLog
 from ragward.gateway.audit.records import Body, entry_row, mention_rows, sha256
 from ragward.gateway.audit.report import Anchors, Report
 from ragward.gateway.audit.signer import Signer
-from ragward.gateway.audit.stored import inspect
+from ragward.gateway.audit.stored import StoredRow, inspect
 from ragward.gateway.audit.tables import entries, mentions, records
 from ragward.gateway.audit.vault import PART, Vault
 
@@ -75,7 +75,7 @@ class _Walk:
             report.add("truncated", end + 1, known_end)
         report.outside_checkpoints = sum(seq < report.first for seq in unmet)
 
-    def _check_window(self, rows: Sequence[Row[Any]], after: int) -> None:
+    def _check_window(self, rows: Sequence[StoredRow], after: int) -> None:
         found_entries, found_mentions = (
             self._rows(table, after, rows[-1].seq) for table in (entries, mentions)
         )
@@ -92,7 +92,7 @@ class _Walk:
             if seq < 1:  # any other stray row lies in a gap, which is reported as removed
                 self._report.add("search", seq)
 
-    def _check_link(self, row: Row[Any]) -> Body | None:
+    def _check_link(self, row: StoredRow) -> Body | None:
         report = self._report
         if report.records and row.seq > report.last + 1:
             report.add("removed", report.last + 1, row.seq - 1)
@@ -109,7 +109,7 @@ class _Walk:
         self._anchors.compare(row.seq, row.hash)
         return body
 
-    def _check_text(self, row: Row[Any], body: Body, owner: str) -> None:
+    def _check_text(self, row: StoredRow, body: Body, owner: str) -> None:
         if row.text is None:
             if body["text_sha256"] and row.erased != self._vault.erasure_seal(row.hash):
                 self._report.add("text", row.seq)

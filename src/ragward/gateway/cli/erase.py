@@ -1,0 +1,80 @@
+"""`ragward erase`: a data subject's requests, and retention."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from ragward.gateway.cli.audit import emit_either, operator_desk
+from ragward.gateway.cli.common import json_option, note, open_workspace, operator
+
+if TYPE_CHECKING:
+    from ragward.gateway.audit.erasure import Erasure
+
+_confirmed = click.confirmation_option(prompt="This cannot be undone. Erase?", help="Do not ask first.")
+
+
+@click.group()
+def erase() -> None:
+    """Find what mentions a person, and erase documents, users' text or expired records."""
+
+
+@erase.command()
+@click.argument("person")
+@json_option
+def find(person: str, as_json: bool) -> None:
+    """List the documents that mention a name, email address or phone number. Erases nothing."""
+    with operator_desk() as desk:
+        found = desk.subject_search(person)
+    emit_either(found, as_json, (f"{row['mentions']:>5}  {row['id']}" for row in found["documents"]))
+    note(f"Documents that mention them: {found['total']}.")
+
+
+@erase.command()
+@click.argument("name")
+@_confirmed
+@json_option
+def user(name: str, as_json: bool) -> None:
+    """Destroy a user's key and the text of their questions, prompts and answers."""
+    from ragward.gateway.audit.erasure import erase_user
+    from ragward.gateway.audit.events import new_request_id
+    from ragward.gateway.audit.filters import actor_name
+
+    with open_workspace() as workspace:
+        _report(erase_user(workspace.audit, actor_name(name), operator(), new_request_id()), as_json)
+
+
+@erase.command()
+@click.argument("ids", nargs=-1, required=True)
+@_confirmed
+@json_option
+def document(ids: tuple[str, ...], as_json: bool) -> None:
+    """Remove documents from the catalog, every index version and the stored prompts."""
+    from ragward.gateway.audit.erasure import erase_documents
+    from ragward.gateway.audit.events import new_request_id
+
+    with open_workspace() as workspace:
+        _report(erase_documents(workspace, ids, operator(), new_request_id()), as_json)
+    note("Source files and backups are not touched. Ingestion skips these ids until you pass --revive.")
+
+
+@erase.command()
+@json_option
+def expired(as_json: bool) -> None:
+    """Apply the retention periods now. A running server does so by itself."""
+    from ragward.gateway.audit.retention import apply_retention
+
+    with open_workspace() as workspace:
+        gone = apply_retention(workspace.audit, operator(), datetime.now(UTC))
+    emit_either(vars(gone), as_json, [f"Texts erased: {gone.texts}. Records removed: {gone.records}."])
+
+
+def _report(erasure: Erasure, as_json: bool) -> None:
+    lines = (
+        f"{'done' if step.done else 'NOT DONE':<8}  {step.place}: {step.result}" for step in erasure.checked
+    )
+    emit_either(erasure.to_json(), as_json, lines)
+    if not erasure.complete:
+        raise SystemExit(1)

@@ -1,0 +1,98 @@
+"""The audit log over HTTP. These routes block for long, so they run apart from the workers that answer."""
+
+from itertools import chain, islice
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from ragward.common.strict import StrictModel
+from ragward.gateway.audit.checkpoints import Checkpoint
+from ragward.gateway.audit.desk import AuditDesk, ExportFormat
+from ragward.gateway.audit.events import Event
+from ragward.gateway.audit.filters import AuditFilters, AuditPage
+from ragward.gateway.audit.integrity import Integrity
+from ragward.gateway.audit.scope import Auditor
+from ragward.gateway.http.caller import Caller
+from ragward.gateway.http.context import Gateway, RequestId
+from ragward.stores.database import batches
+
+router = APIRouter(prefix="/v1/audit", tags=["audit"])
+
+_MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
+
+
+def open_desk(workspace: Gateway, caller: Caller, own_id: RequestId) -> AuditDesk:
+    return AuditDesk(workspace.audit, Auditor.of(caller.name, workspace.rights(caller)), own_id)
+
+
+Desk = Annotated[AuditDesk, Depends(open_desk)]
+
+
+def open_whole_desk(desk: Desk) -> AuditDesk:
+    desk.auditor.require_everything()
+    return desk
+
+
+WholeDesk = Annotated[AuditDesk, Depends(open_whole_desk)]
+
+
+class Export(AuditFilters):
+    format: ExportFormat = "jsonl"
+
+
+class Verification(StrictModel):
+    checkpoints: list[Checkpoint] = Field(default=[], max_length=1000, description="Any that you kept.")
+
+
+@router.get("")
+def search(desk: Desk, page: Annotated[AuditPage, Query()]) -> dict[str, Any]:
+    """Records, the newest first. Pass the reply's `before` to get the next page."""
+    return desk.search(page)
+
+
+@router.get("/export")
+def export(desk: Desk, asked: Annotated[Export, Query()]) -> StreamingResponse:
+    """Records without their text, the oldest first. An unbroken range as JSON Lines is signed."""
+    pieces = map("".join, batches(desk.export(asked, asked.format)))
+    first = list(islice(pieces, 1))  # an early failure can still be an error reply
+    headers = {"Content-Disposition": f'attachment; filename="ragward-audit.{asked.format}"'}
+    return StreamingResponse(chain(first, pieces), media_type=_MEDIA_TYPES[asked.format], headers=headers)
+
+
+@router.get("/charts")
+def charts(desk: Desk, filters: Annotated[AuditFilters, Query()]) -> dict[str, Any]:
+    """Outcomes, masked entities and latency of the latest questions that match."""
+    return desk.charts(filters)
+
+
+@router.get("/chain")
+def chain_state(desk: WholeDesk, workspace: Gateway) -> dict[str, Any]:
+    """The log's extent, its newest checkpoint and its public keys."""
+    return Integrity(workspace.audit, workspace.home).state(desk.auditor)
+
+
+@router.post("/checkpoints")
+def checkpoint(desk: WholeDesk, workspace: Gateway) -> Checkpoint:
+    """A signed checkpoint to keep outside the gateway."""
+    desk.record("checkpoint", {})
+    return Integrity(workspace.audit, workspace.home).checkpoint()
+
+
+@router.post("/verify")
+def verify(
+    desk: WholeDesk, workspace: Gateway, own_id: RequestId, body: Verification | None = None
+) -> dict[str, Any]:
+    """Check every record, against the gateway's checkpoints and any in the body."""
+    report = Integrity(workspace.audit, workspace.home).verify(body.checkpoints if body else ())
+    if report.intact:  # a damaged log is evidence, and is left as it was found
+        facts = {"through": report.last, "checkpoints": report.checkpoints}
+        workspace.audit.append(Event("verification", desk.auditor.name, own_id, "intact", facts=facts))
+    return report.to_json()
+
+
+@router.get("/{request_id}")
+def timeline(desk: Desk, request_id: str) -> dict[str, Any]:
+    """The records of one request with their text, and why it was allowed."""
+    return desk.timeline(request_id)

@@ -1,0 +1,121 @@
+"""The compliance console, and its questions about the catalog."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from fastapi.responses import FileResponse
+from pydantic import Field, model_validator
+
+from ragward.common.errors import InvalidInputError
+from ragward.common.files import read_text
+from ragward.common.strict import StrictModel
+from ragward.gateway.audit.erasure import erase_documents, erase_user
+from ragward.gateway.audit.filters import UserName, Word
+from ragward.gateway.audit.holdings import listing
+from ragward.gateway.audit.reach import last_seen, readable_by, readers_of
+from ragward.gateway.http.audit import Desk, WholeDesk
+from ragward.gateway.http.caller import Caller
+from ragward.gateway.http.context import Gateway, RequestId
+from ragward.gateway.http.pages import web_file
+from ragward.policies.principals import Principal
+
+router = APIRouter(tags=["compliance"])
+
+
+class SubjectSearch(StrictModel):
+    person: str = Field(max_length=200, description="A name, an email address or a phone number.")
+
+
+class ErasureRequest(StrictModel):
+    user: UserName | None = None
+    documents: list[Word] = Field(default=[], max_length=500)
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> "ErasureRequest":
+        if (self.user is None) == (not self.documents):
+            raise ValueError("give either `user` or `documents`")
+        return self
+
+
+class ProposedPolicy(StrictModel):
+    policy: str = Field(max_length=2_000_000, description="The text of a policy.csv.")
+
+
+@router.get("/console", include_in_schema=False)
+def console_page() -> FileResponse:
+    return web_file("console/index.html")
+
+
+@router.get("/v1/compliance/document")
+def document(desk: Desk, workspace: Gateway, id: Word) -> dict[str, Any]:
+    """Who saw a document, and who can read it now. `document` is null for one that is hidden or missing."""
+    viewers = desk.viewers(id)
+    holding = desk.holdings.get(id)
+    return {
+        "viewers": viewers,
+        "document": holding and readers_of(holding, workspace.snapshots.current(), workspace.audit),
+    }
+
+
+@router.get("/v1/compliance/user")
+def user(
+    desk: Desk, workspace: Gateway, name: UserName, group: Annotated[list[Word] | None, Query()] = None
+) -> dict[str, Any]:
+    """What a user can read, as a member of the given groups or else of those in their latest request."""
+    if not name.startswith("user:"):
+        raise InvalidInputError(
+            "Name a user. Operators work on the workspace itself, and no policy binds them."
+        )
+    desk.record("readable", {"user": name})
+    seen, time = next(last_seen(workspace.audit, name), (Principal(name.removeprefix("user:")), None))
+    principal = Principal(seen.user, frozenset(group)) if group else seen
+    return readable_by(principal, desk.holdings, workspace.snapshots.current()) | {"last_seen": time}
+
+
+@router.get("/v1/compliance/quarantine")
+def quarantine(desk: Desk) -> dict[str, Any]:
+    """Documents that nobody can read, and those with text that reads as instructions to a model."""
+    desk.record("quarantine", {})
+    found = {"quarantined": desk.holdings.quarantined(), "suspicious": desk.holdings.suspicious()}
+    return {name: listing(holding.to_json() for holding in rows) for name, rows in found.items()}
+
+
+@router.post("/v1/compliance/subject-search")
+def subject_search(desk: Desk, body: SubjectSearch) -> dict[str, Any]:
+    """The documents that mention a person. A POST, so that the name stays out of access logs."""
+    return desk.subject_search(body.person)
+
+
+@router.post("/v1/compliance/erase")
+def erase(
+    _: WholeDesk, workspace: Gateway, caller: Caller, own_id: RequestId, body: ErasureRequest
+) -> dict[str, Any]:
+    """Erase a user's text, or documents. It needs `admin` too, so that no reader of the log can empty it."""
+    workspace.rights(caller).require_everywhere("admin")
+    if body.user is not None:
+        return erase_user(workspace.audit, body.user, caller.name, own_id).to_json()
+    return erase_documents(workspace, body.documents, caller.name, own_id).to_json()
+
+
+@router.get("/v1/compliance/policy")
+def policy(_: WholeDesk, workspace: Gateway) -> dict[str, Any]:
+    """The policy in force, and the workspace's policy.csv if that differs."""
+    snapshot, policies = workspace.snapshots.current(), workspace.policies
+    unpublished = None if policies.is_published() else read_text(policies.file)
+    return {"version": snapshot.policy_version, "text": snapshot.policy_text, "unpublished": unpublished}
+
+
+@router.post("/v1/compliance/policy-diff")
+def policy_diff(desk: WholeDesk, workspace: Gateway, body: ProposedPolicy) -> dict[str, Any]:
+    """Who would gain or lose which documents. Nothing is published."""
+    desk.record("policy diff", {})
+    differences = [
+        {
+            "subject": difference.subject,
+            "action": difference.action,
+            "gained": listing({"id": name} for name in difference.gained),
+            "lost": listing({"id": name} for name in difference.lost),
+        }
+        for difference in workspace.policies.diff(body.policy)
+    ]
+    return {"differences": differences}

@@ -1,0 +1,96 @@
+// Who saw a document and who can read it, what a person can read, and what nobody can.
+
+import { badge, el, notice } from "../dom.js";
+import {
+  actorLink, address, count, definitions, documentTable, field, heading, labelBadges, lookup, names, section, table, when,
+} from "./parts.js";
+
+const because = ({ reasons }) => el("div.reasons", reasons.map((reason) => el("div", el("code.text", reason))));
+const extent = (row) => (row.extent === "all" ? badge("good", "all of it") : badge("warn", "not its identifiers"));
+const card = (form) => el("div.card", form);
+
+export async function documentView(api, parameters) {
+  const id = parameters.get("id");
+  const top = [
+    heading("Documents", "Who saw a document, and who can read it now."),
+    card(lookup("#document", "Look up", field("Document id", "id", parameters, { required: true }))),
+  ];
+  if (!id) return top;
+  const { viewers, document } = await api.get(address("/v1/compliance/document", { id }));
+  const seen = ({ actor, requests, first, last }) => [
+    actorLink(actor),
+    el("a", { href: address("#activity", { user: actor, document: id }) }, count(requests, "request")),
+    when(first),
+    when(last),
+  ];
+  return [
+    top,
+    document ? facts(document) : notice("info", "info", "No document that you may audit has this id now. Records of a deleted one are still listed."),
+    section(
+      "Who saw it",
+      table(["Person", "Shown in", "First (UTC)", "Last (UTC)"], viewers.map(seen), "Nobody was shown any of it."),
+      el("a.small", { href: address("#activity", { document: id }) }, "All records of this document"),
+    ),
+    document && readers(document),
+  ];
+}
+
+function facts({ id, revision, label, readers, denied, quarantine }) {
+  return el(
+    "section.card.stack",
+    el("h2.text", id),
+    quarantine && notice("warn", "lock", `Quarantined, so nobody can read it: ${quarantine}`),
+    definitions([["Label", labelBadges(label)], ["Readers", names(readers)], ["Denied", names(denied)], ["Revision", String(revision)]]),
+  );
+}
+
+function readers({ names: holders, users }) {
+  const holder = (row) => [el("code.text", row.name), extent(row), because(row)];
+  const user = (row) => [actorLink(row.name), extent(row), names(row.groups), when(row.last_seen)];
+  return section(
+    "Who can read it",
+    el("p.muted.small", "Anyone who holds one of these names, unless another of their names is denied."),
+    table(["Name", "Reads", "Because"], holders.map(holder), "No name is enough on its own."),
+    el("p.muted.small", "People who have used Ragward, judged by the groups of their latest request."),
+    table(["Person", "Reads", "Groups", "Last seen (UTC)"], users.map(user), "None of them."),
+  );
+}
+
+export async function userView(api, parameters) {
+  const name = parameters.get("name");
+  const groups = el("textarea", { name: "groups", rows: 1, placeholder: "Those of their latest request" }, parameters.get("groups"));
+  const top = [
+    heading("People", "What one person can read under today's policy and ACLs."),
+    card(lookup("#user", "Look up", field("User", "name", parameters, { required: true }), el("label.field", "Groups, one on each line", groups))),
+  ];
+  if (!name) return top;
+  const asked = groups.value.split("\n").map((group) => ["group", group.trim()]);
+  const user = await api.get(address("/v1/compliance/user", [["name", name], ...asked]));
+  return [
+    top,
+    el(
+      "section.card.stack",
+      el("div.row", el("h2.text", user.name), el("a.button.push", { href: address("#activity", { user: user.name }) }, "Their activity")),
+      !user.last_seen && !groups.value.trim() && notice("warn", "alert", "This user has made no request, so their groups are unknown. Type them above."),
+      definitions([["Groups", names(user.groups)], ["Roles", names(user.roles)], ["Last seen", user.last_seen && [when(user.last_seen), " UTC"]]]),
+    ),
+    section(`Can read ${count(user.total, "document")}`, documentTable(user, ["Reads", "Because"], (row) => [extent(row), because(row)], "Nothing.")),
+  ];
+}
+
+export async function quarantineView(api) {
+  const { quarantined, suspicious } = await api.get("/v1/compliance/quarantine");
+  return [
+    heading("Quarantine", "Documents that need their owner's attention."),
+    section(
+      "Readable by nobody",
+      el("p.muted.small", "Stored, but kept out of every search until they have a label and readers."),
+      documentTable(quarantined, ["Why"], (row) => [el("span.text", row.quarantine)], "No document is quarantined."),
+    ),
+    section(
+      "Holding instructions to a model",
+      el("p.muted.small", "Their readers can open them, but the suspect passages are never sent to a model."),
+      documentTable(suspicious, [], () => [], "None was found."),
+    ),
+  ];
+}

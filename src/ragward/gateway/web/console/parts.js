@@ -1,0 +1,126 @@
+// Pieces that the console's views share.
+
+import { badge, el, errorNotice, fill, sensitivityBadge } from "../dom.js";
+
+export const OUTCOME_TONES = new Map([
+  ["answered", "good"], ["trimmed", "warn"], ["no_answer", null], ["held", "info"], ["refused", "bad"],
+  ["error", "bad"], ["denied", "bad"],
+]);
+
+export const KINDS = new Map([
+  ["query", "Question"], ["prompt", "Sent to a model"], ["release", "Sentence released"], ["search", "Search"],
+  ["read", "Document opened"], ["task", "Chat housekeeping"], ["denied", "Access denied"], ["budget", "Budget reached"],
+  ["failed_sign_in", "Failed sign-in"], ["ingest", "Ingestion"], ["access", "Access changed"], ["delete", "Deletion"],
+  ["policy", "Policy published"], ["index", "Index changed"], ["review", "Review"], ["feedback", "Feedback"],
+  ["audit_read", "Log consulted"], ["audit_open", "Text opened"], ["erasure", "Erasure"], ["retention", "Retention"],
+  ["signing_key", "Signing key rotated"], ["verification", "Log verified"],
+]);
+
+export const kindName = (kind) => KINDS.get(kind) ?? words(kind);
+export const words = (name) => name.replaceAll("_", " ");
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const duration = (ms) => (ms < 1000 ? `${ms < 10 ? ms.toFixed(1) : Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
+export const when = (time) => el("time", { datetime: time }, time.slice(0, 19).replace("T", " "));
+
+export function address(base, parameters = {}) {
+  const query = new URLSearchParams([...new URLSearchParams(parameters)].filter(([, value]) => value.trim()));
+  return query.size ? `${base}?${query}` : base;
+}
+
+export const documentLink = (id) => el("a.text", { href: address("#document", { id }) }, id);
+export const requestLink = (id, ...children) => el("a", { href: address("#request", { id }) }, ...children);
+export const outcomeBadge = (outcome) => outcome && badge(OUTCOME_TONES.get(outcome), words(outcome));
+
+export function actorLink(name) {
+  if (!name.startsWith("user:")) return el("span.text", name);
+  return el("a.text", { href: address("#user", { name }) }, name.slice("user:".length));
+}
+
+export function labelBadges(label) {
+  if (!label) return badge(null, "no label");
+  const tags = Object.entries(label.tags).map(([key, value]) => badge(null, `${key}=${value}`));
+  return el("span.row.tight", badge(null, label.collection), sensitivityBadge(label.sensitivity), tags);
+}
+
+export function names(list) {
+  return list.length ? el("span.row.tight", list.map((name) => el("code.text", name))) : el("span.muted", "none");
+}
+
+export function heading(title, ...lead) {
+  return el("header.heading", el("h1.text", title), el("p.muted", ...lead));
+}
+
+export function section(title, ...children) {
+  return el("section.card.stack", { "aria-label": title }, el("h2", title), ...children);
+}
+
+export function definitions(pairs) {
+  const given = pairs.filter(([, value]) => value != null && value !== false);
+  return el("dl", given.map(([term, value]) => [el("dt", term), el("dd", value)]));
+}
+
+export function tableRow(cells) {
+  return el("tr", cells.map((cell) => el("td", [cell])));
+}
+
+export function table(columns, rows, whenEmpty) {
+  if (!rows.length) return el("p.empty", whenEmpty);
+  const head = el("thead", el("tr", columns.map((name) => el("th", { scope: "col" }, name))));
+  return el("div.scroll", { tabindex: 0 }, el("table", head, el("tbody", rows.map(tableRow))));
+}
+
+/** A `{total, documents}` reply: each document's id and label, then the cells that `more` gives. */
+export function documentTable({ total, documents }, columns, more, whenEmpty) {
+  const rows = documents.map((row) => [documentLink(row.id), labelBadges(row.label), ...more(row)]);
+  return [
+    table(["Document", "Label", ...columns], rows, whenEmpty),
+    total > rows.length && el("p.muted.small", `The first ${number(rows.length)} of ${number(total)}.`),
+  ];
+}
+
+export function field(label, name, parameters, attributes = {}) {
+  return el("label.field", label, el("input", { name, value: parameters?.get(name), autocomplete: "off", ...attributes }));
+}
+
+export function choice(label, name, parameters, options) {
+  const option = ([value, text]) => el("option", { value, selected: value === parameters.get(name) }, text);
+  return el("label.field", el("span", label), el("select", { name, "aria-label": label }, options.map(option)));
+}
+
+/** A form that opens a view with its fields as the parameters. */
+export function lookup(view, button, ...fields) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const next = address(view, new FormData(event.target));
+    if (next === location.hash) dispatchEvent(new Event("hashchange"));
+    else location.hash = next;
+  };
+  return el("form.fields", { onsubmit }, fields, el("button.button.primary", button));
+}
+
+/** An event handler that shows what `work` resolves to, or its error, in `output`. */
+export function into(output, work) {
+  return async (event) => {
+    event.preventDefault();
+    const button = event.submitter ?? event.currentTarget;
+    button.disabled = true;
+    fill(output, el("p.muted", "Working…"));
+    fill(output, await work(event).catch(errorNotice));
+    button.disabled = false;
+  };
+}
+
+export const output = () => el("div.stack.output", { "aria-live": "polite" });
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** For a part of a view that needs a wider right than the rest. */
+export function unlessForbidden(error) {
+  if (error.status !== 403) throw error;
+  return null;
+}

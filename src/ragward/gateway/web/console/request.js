@@ -1,0 +1,115 @@
+// One request: what was asked, why it was allowed, what went to which model and what came back.
+
+import { badge, el, notice } from "../dom.js";
+import { bars } from "./charts.js";
+import {
+  actorLink, count, definitions, documentLink, duration, heading, kindName, labelBadges, names, outcomeBadge,
+  requestLink, section, table, when, words,
+} from "./parts.js";
+
+const SHUT = {
+  erased: "This text was erased, on request or by retention. The record itself still verifies.",
+  withheld: "Opening this request's text needs the audit right on every label that it involved.",
+};
+const TEXT_ORDER = ["question", "history", "prompt", "sentence", "answer", "claims"];
+const IN_SUMMARY = new Set(["groups", "roles", "policy_version", "provider", "model", "timings_ms", "acl_matches"]);
+
+export async function requestView(api, parameters) {
+  const { request_id, records, reasons } = await api.get(`/v1/audit/${encodeURIComponent(parameters.get("id"))}`);
+  const main = records.findLast(({ kind }) => kind === "query") ?? records.at(-1);
+  const timings = Object.entries(main.facts.timings_ms ?? {}).sort(([, a], [, b]) => b - a);
+  return [
+    heading(kindName(main.kind), "Request ", el("code", request_id)),
+    el(
+      "div.pairs",
+      section("Summary", summary(main)),
+      timings.length > 0 && section("Time taken", bars(timings.map(([stage, value]) => ({ label: words(stage), value, text: duration(value) })))),
+    ),
+    reasons && why(reasons),
+    section("Timeline", el("ol.timeline", records.map((record) => step(record, records[0])))),
+  ];
+}
+
+function summary({ actor, time, outcome, intent, facts, text }) {
+  return definitions([
+    ["Asked", text?.question && placeholders(text.question)],
+    ["Who", actorLink(actor)],
+    ["When", [when(time), " UTC"]],
+    ["Outcome", outcomeBadge(outcome)],
+    ["Intent", intent && words(intent)],
+    ["Groups", facts.groups && names(facts.groups)],
+    ["Roles", facts.roles && names(facts.roles)],
+    ["Model", facts.provider && model(facts)],
+    ["Policy", facts.policy_version && `version ${facts.policy_version}`],
+  ]);
+}
+
+function model({ provider, model: name }) {
+  return el("span.text", name ? `${provider} · ${name}` : provider);
+}
+
+function why({ policy_version, policy_altered, documents, intent }) {
+  const grounds = (because) => el("div.reasons", definitions(because.map(({ right, reason }) => [right, el("code.text", reason)])));
+  const rows = documents.map(({ id, label, because }) => [[el("div", documentLink(id)), labelBadges(label)], grounds(because)]);
+  if (policy_altered) {
+    return notice("bad", "alert", `The stored text of policy version ${policy_version} is not the one that was published, so no reasons can be given.`);
+  }
+  if (intent && !intent.allowed) {
+    return section("Why this was refused", el("p", `Policy version ${policy_version} gave the caller no `, el("code", `ask:${intent.name}`), " right."));
+  }
+  return rows.length > 0 && section(
+    "Why this was allowed",
+    el("p.muted.small", `The caller's groups at the time, put to policy version ${policy_version}, which was then in force.`),
+    table(["Document", "Because"], rows),
+  );
+}
+
+function step(record, first) {
+  const { kind, seq, time, actor, outcome, facts, documents, text, text_state, damaged } = record;
+  const later = Date.parse(time) - Date.parse(first.time);
+  const others = Object.entries(facts).filter(([name]) => !IN_SUMMARY.has(name));
+  const texts = Object.entries(text ?? {}).sort(([a], [b]) => TEXT_ORDER.indexOf(a) - TEXT_ORDER.indexOf(b));
+  const revision = ({ id, revision, nodes }) => el("div", documentLink(id), el("span.muted", revision ? ` revision ${revision}` : "", nodes.length ? `, ${count(nodes.length, "passage")}` : ""));
+  const details = definitions([
+    ["documents", documents.length > 0 && documents.map(revision)],
+    ...others.map(([name, value]) => [words(name), plain(value)]),
+    ["hash", record.hash && el("code.text", record.hash)],
+  ]);
+  return el(
+    "li.stack",
+    el(
+      "div.row",
+      el("h3", kindName(kind)),
+      kind === "prompt" && !damaged && el("span.badge.info.wraps", model(facts)),
+      outcomeBadge(outcome),
+      actor !== first.actor && actorLink(actor),
+      el("span.muted.small.push", `record ${seq}`, record !== first && later < 60_000 ? ` · +${duration(later)}` : [" · ", when(time)]),
+    ),
+    damaged && notice("bad", "alert", "This record is damaged, so its content is not shown. ", el("a", { href: "#integrity" }, "Verify the log.")),
+    SHUT[text_state] && notice(null, "lock", SHUT[text_state]),
+    texts.filter(([, value]) => value?.length !== 0).map(([name, value]) => el("div", el("p.eyebrow", words(name)), content(name, value))),
+    el("details.small", { open: !texts.length }, el("summary.muted", "Details"), details),
+  );
+}
+
+function content(name, value) {
+  if (name === "request_id") return requestLink(value, value);
+  if (name === "claims") return table(["Claim", "Verdict", "Score"], value.map(claim));
+  if (Array.isArray(value) && value.every((message) => message?.role)) {
+    return value.map((message) => el("div.message", el("span.muted.small", message.role), placeholders(message.content)));
+  }
+  return typeof value === "string" ? placeholders(value) : plain(value);
+}
+
+function claim({ text, supported, score }) {
+  return [placeholders(text), badge(supported ? "good" : "bad", supported ? "supported" : "unsupported"), score?.toFixed(2)];
+}
+
+/** The text to the letter, with each placeholder marked. */
+function placeholders(text) {
+  return el("div.text", text.split(/(<[A-Z_]+_\d+>)/).map((part, place) => (place % 2 ? el("span.masked", part) : part)));
+}
+
+function plain(value) {
+  return el("span.text", typeof value === "string" ? value : JSON.stringify(value, null, 1).replace(/\n\s*/g, " "));
+}
