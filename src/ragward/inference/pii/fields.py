@@ -39,7 +39,8 @@ def _cells(text: str, start: int, end: int) -> Iterator[Field]:
     for row in _ROW.finditer(text, start, end):
         cells = [_trimmed(text, *cell.span()) for cell in _CELL.finditer(text, *row.span())]
         filled = [cell for cell in cells if text[cell[0] : cell[1]].strip(" :-")]
-        if len(filled) == 2:  # a form, with its labels down the left
+        # A form has its labels down the left. Its first row differs from a header only by what it holds.
+        if len(filled) == 2 and (header or any(map(str.isdigit, text[filled[1][0] : filled[1][1]]))):
             yield Field(_label(text[filled[0][0] : filled[0][1]]), *filled[1], is_cell=True)
         for label, cell in zip(header, cells, strict=False):
             if text[cell[0] : cell[1]].strip(" :-"):

@@ -16,7 +16,7 @@ _START = r"(?<![\w+]|\d[.,-])"
 _END = r"(?!\w|[.,-]\d)"
 
 _EMAIL = regex.compile(
-    r"(?<![\w.%+-])\w[\w.%+'-]{0,63}+(?:@|%40| ?[\[(]at[\])] ?)"
+    r"(?<![\w.%+-]|://[^\s/@]{0,64}:)\w[\w.%+'-]{0,63}+(?:@|%40| ?[\[(]at[\])] ?)"
     r"(?:[^\W_][\w-]{0,62}+(?:\.| ?[\[(]dot[\])] ?)){1,8}\p{L}{2,24}(?![\w@])"
     r"|(?<![\w.%+/@-])\p{L}{1,30}[._]\p{L}{1,30}@\p{L}[\w-]{1,30}+(?![\w@]|\.\w)"
 )
@@ -24,13 +24,15 @@ _NOT_A_MAILBOX = regex.compile(r"^git@|@\dx\.")
 _CARD = regex.compile(
     rf"{_START}(?:\d{{13,19}}|\d{{4}}(?:[ .-]?\d{{4}}){{3}}|\d{{4}}[ -]\d{{6}}[ -]\d{{4,5}}){_END}"
 )
+# Timestamps and rows of years start otherwise.
+_CARD_ISSUER = regex.compile(r"[3-6]|2[2-7]\d{14}$|(?:1800|2131)\d{11}$")
 _IBAN = regex.compile(r"(?i)(?<![a-z0-9])[a-z]{2}\d\d(?=(?P<rest>(?:[ -]?[a-z0-9]){11,30}))")
 _VERSION_BEFORE = regex.compile(
     r"(?i)(?:\b(?:v|ver|versions?|release|build|firmware|sections?|clauses?|rules?|paragraphs?|chapter|"
     r"articles?|table|figure|item|upgraded? to|updated? to)|§|==)[ .:]{0,3}$"
 )
 _NETWORK_WORD = regex.compile(r"(?i)\b(?:ip|ipv4|address|host|server|dns|gateway|ping|client)")
-_SSN = regex.compile(rf"{_START}(?!000|9)\d{{3}}(?:-\d\d-|\.\d\d\.| \d\d )\d{{4}}{_END}")
+_SSN = regex.compile(rf"{_START}(?!000|9)\d{{3}}(?:-\d\d-|\.\d\d\.)\d{{4}}{_END}")
 _NINO = regex.compile(r"\b[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b")
 
 
@@ -49,8 +51,7 @@ def _rules_of(recognizer: PatternRecognizer, entity: str, least_score: float = 0
 
 def _is_card(checker: PatternRecognizer, value: str) -> bool:
     digits = "".join(filter(str.isdigit, value))
-    is_timestamp = len(digits) in (13, 14) and digits.startswith(("1", "20"))
-    return digits[0] in "123456" and not is_timestamp and bool(checker.validate_result(digits))
+    return bool(_CARD_ISSUER.match(digits) and checker.validate_result(digits))
 
 
 def _ibans(checker: PatternRecognizer, text: str) -> Iterator[Span]:
@@ -99,9 +100,7 @@ def format_finders() -> list[Finder]:
     return [
         Finder(email.find, r"@|%40|at[\])]"),
         Finder(partial(_ibans, presidio.IbanRecognizer()), r"[A-Za-z]\d\d"),
-        Finder(
-            lambda text: [span for rule in numbered for span in rule.find(text)], r"\d(?:\w{0,9}+ ?\d){3}"
-        ),
+        Finder(lambda text: [span for rule in numbered for span in rule.find(text)], r"\d"),
         Finder(
             lambda text: [span for rule in ip_rules for span in _ip_addresses(rule, text)],
             r"\d\.\d{1,3}\.\d|:[0-9A-Fa-f]{0,4}:",

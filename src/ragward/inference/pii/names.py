@@ -12,10 +12,10 @@ import regex
 from ragward.inference.pii.fields import fields
 from ragward.inference.pii.overlaps import Claims
 from ragward.inference.pii.rules import any_of
-from ragward.inference.pii.runs import INTRODUCTIONS, TITLES, Run, readable, runs
+from ragward.inference.pii.runs import ACTS, INTRODUCTIONS, KIN, TITLES, Run, readable, runs
 from ragward.inference.pii.scripts import NON_LATIN_LETTER
 from ragward.inference.pii.spans import Span
-from ragward.inference.pii.words import GIVEN_NAMES, PARTICLES, WORDS_THAT_ARE_NAMES, Words
+from ragward.inference.pii.words import GIVEN_NAMES, LISTED_NAMES, PARTICLES, WORDS_THAT_ARE_NAMES, Words
 from ragward.inference.token_classifier import Entity, TokenClassifier
 
 _PERSON = "PERSON"
@@ -31,20 +31,16 @@ _INTRODUCED = regex.compile(rf"(?ir)\b(?:{TITLES}\.?|{INTRODUCTIONS}:?) $")
 _GREETED = regex.compile(
     r"(?ir)\b(?:(?:dear|hi|hello|hey|i'm|i am|named|signed|thanks,) |(?:regards|sincerely|cheers),?\s{1,3})$"
 )
-_KIN = any_of(
-    "wife husband partner spouse son daughter mother father mom mum dad brother sister kids? child friend "
-    "colleague boss uncle aunt cousin grand(?:ma|pa|mother|father)"
-)
-_RELATED = regex.compile(rf"(?ir)\b{_KIN},? $")
-_ACTS = regex.compile(
-    r",? (?:said|says|told|asked|wrote|replied|explained|lives|lived|was born|died|married|resigned|who)\b"
-    rf"|'s {_KIN}\b"
-)
+_RELATED = regex.compile(rf"(?ir)\b(?:{KIN},?|(?:married|engaged) to) $")
 _THING_BEFORE = regex.compile(
     r"(?ir)\b(?:the|an?|in|into|via|use|uses|using|your|our|install|open) [\[*_\"]{0,3}$"
 )
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:|\n])[\s*_#>\"(\[-]{0,12}$")
-_INSTITUTION = regex.compile(r"(?i) (?:inc|ltd|llc|corp|gmbh|& )")
+_INSTITUTION = regex.compile(r"(?i) (?:inc|ltd|llc|corp|gmbh)\b")
+
+_PLACE_BEFORE = regex.compile(r"(?r)\b(?:San|Santa|Santo|São|Saint|St\.?|Fort|Lake|Mount|Port|Hurricane) $")
+_PRODUCT_SPELLING = regex.compile(r"\p{Ll}{3}\p{Lu}|\p{Lu}{2}")
+_PRONOUN = regex.compile(r"(?i)\b(?:he|she|his|her|him)\b")
 
 _NAME_LABEL = regex.compile(
     r"(?:(?:first|last|full|given|family|middle|maiden|legal|preferred|employee|patient|customer|contact|"
@@ -96,7 +92,9 @@ class NameFinder:
                     is_name = rare == len(words) or (value.istitle() and (field.is_cell or rare > 0))
                 else:
                     is_foreign = regex.match(NON_LATIN_LETTER, value) and field.label == "name"
-                    is_name = rare == len(words) and (len(words) > 1 or bool(is_foreign))
+                    is_name = rare == len(words) and (
+                        len(words) > 1 or bool(is_foreign) or _is_account_name(value)
+                    )
                 if is_name and not _TITLE.fullmatch(words[0]):
                     yield Span(field.start, field.end - value.endswith("."), _PERSON)
 
@@ -122,36 +120,53 @@ class NameFinder:
         return names
 
     def _evident(self, run: Run) -> Run | None:
-        words = run.words
+        """The name in a run that needs no model."""
+        words, before = run.words, run.before()
         titles = [index for index, word in enumerate(words[:-1]) if _TITLE.fullmatch(word)]
-        if titles and all(map(self._is_namelike, words[titles[-1] + 1 :])):
+        if titles and all(map(self._may_be_surname, words[titles[-1] + 1 :])):
             return run.part(titles[-1] + 1, len(words))
-        if len(words) > 4 or _TITLE.fullmatch(words[-1]) or _INSTITUTION.match(run.after()):
+        if len(words) > 5 or _TITLE.fullmatch(words[-1]) or _INSTITUTION.match(run.after()):
             return None
-        before, is_namelike = run.before(), all(self._is_namelike(word) or len(word) == 1 for word in words)
+        is_namelike = all(self._is_namelike(word) or len(word) == 1 for word in words) and len(words[-1]) > 1
         if _INTRODUCED.search(before) and (is_namelike or "." in before[-2:] or "name" in before):
             return run
-        if not is_namelike or len(words[-1]) == 1 and words[0].lower() not in GIVEN_NAMES:
+        if _THING_BEFORE.search(before):
             return None
-        if words[0].lower() in GIVEN_NAMES:
-            return None if _THING_BEFORE.search(before) else run
         has_initial = len(words) == 3 and len(words[1]) == 1
-        is_cued = _GREETED.search(before) or _RELATED.search(before) or _ACTS.match(run.after())
-        return run if has_initial or (is_cued and not _THING_BEFORE.search(before)) else None
+        is_cued = _GREETED.search(before) or _RELATED.search(before) or ACTS.match(run.after())
+        return run if is_namelike and (has_initial or is_cued) else self._from_given_name(run)
+
+    def _from_given_name(self, run: Run) -> Run | None:
+        words = run.words
+        for index, word in enumerate(words):
+            if word.lower() in GIVEN_NAMES and not word.isupper():
+                name = run.part(index, len(words))
+                is_whole = all(map(self._may_be_surname, words[index + 1 :]))
+                return name if is_whole and not _PLACE_BEFORE.search(name.before()) else None
+            if self._is_namelike(word):
+                break
+        return None
 
     def _may_hold_name(self, run: Run, things: set[str]) -> bool:
         words = run.words
         if len(words) > 1:
             return any(map(self._is_namelike, words))
-        if words[0] in things and words[0].lower() not in GIVEN_NAMES:
+        word, before, after = words[0], run.before(), run.after()
+        if len(word) < 3 or word.isupper():
             return False
-        if self._words.is_common(words[0]) and words[0].lower() in WORDS_THAT_ARE_NAMES:
-            is_modal = words[0] in ("Will", "May") and not run.after().startswith("'s")
-            return not (is_modal and _SENTENCE_START.search(run.before()))
-        return self._is_namelike(words[0])
+        if word.lower() in GIVEN_NAMES:
+            return not _PLACE_BEFORE.search(before)
+        if word in things or _PRODUCT_SPELLING.search(word) or self._words.is_compound(word):
+            return False
+        if word.lower() in WORDS_THAT_ARE_NAMES:
+            return word not in ("Will", "May") or after.startswith("'s") or not _SENTENCE_START.search(before)
+        return self._is_namelike(word)
+
+    def _may_be_surname(self, word: str) -> bool:
+        return len(word) == 1 or self._is_namelike(word) or self._words.is_inflected(word)
 
     def _is_namelike(self, word: str) -> bool:
-        if word.lower() in GIVEN_NAMES or word.lower() in WORDS_THAT_ARE_NAMES:
+        if word.lower() in LISTED_NAMES:
             return True
         is_acronym = word.isascii() and bool(
             regex.search(r"^[A-Z]{1,4}$|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[A-Z]{2}-", word)
@@ -167,8 +182,13 @@ class NameFinder:
 
     def _named_words(self, run: Run, offset: int, entities: list[Entity]) -> tuple[int, int] | None:
         words, shift = run.words, offset - run.start
-        least = _LEAST_SCORE if len(words) > 1 else _LEAST_SCORE_ALONE
+        is_unknown_word = len(words) == 1 and words[0].lower() not in LISTED_NAMES
+        least = _LEAST_SCORE_ALONE if is_unknown_word else _LEAST_SCORE
         people = [entity for entity in entities if entity.label in _MODEL_LABELS and entity.score >= least]
+        if all(map(self._is_namelike, words)) and _PRONOUN.search(run.after().split(".")[0]):
+            people += [
+                entity for entity in entities if entity.label == "ORG" and entity.score < _LEAST_SCORE_ALONE
+            ]
         named = [
             index
             for index, (start, end) in enumerate(run.places)
@@ -197,6 +217,11 @@ class NameFinder:
         ):
             return None
         return run.part(first, len(words))
+
+
+def _is_account_name(value: str) -> bool:
+    """A given name run together with something else, as in MariaLopez84."""
+    return any(part.lower() in GIVEN_NAMES for part in regex.findall(r"\p{L}\p{Ll}+", value))
 
 
 def _context(run: Run) -> tuple[str, int]:

@@ -26,13 +26,13 @@ _LABELS = {
     "nric (?-i:[A-Z]{2}-ID) pesel personnummer steuer_id codice_fiscale ppsn",
     "CREDIT_CARD": "cards? cc visa mastercard amex maestro",
     "IBAN_CODE": "iban",
-    "BANK_ACCOUNT": "accounts? acct a/c routing aba sort_code bsb konto(?:nummer)? checking savings",
+    "BANK_ACCOUNT": "(?<!(?:aws|cloud|user|service).)accounts?(?!_for) acct a/c routing aba sort_code bsb konto(?:nummer)? checking savings",
     _BIRTH: r"born dob d\.o\.b birth(?:_date|day)? geburtsdatum geboren naissance nacimiento",
     _PHONE: r"(?:tele|cell)?phones? tel telefon[eo]? tél(?:éphone)? teléfono ph mobile mob cell fax desk "
     r"call(?:s|ed|ing)? dial(?:ed)? ring text(?:ed)? sms whatsapp contact(?:ed)? reach(?:ed)? hotline "
     r"landline voicemail messages? answer(?:s|ing)? (?:my|his|her|their|your|this|new)_number",
     _IMPERSONAL: "order invoice isbn issn ticket tracking serial part sku reference ref case version form "
-    "contract transaction doi patent code amount total balance fee price salary population",
+    "contract transaction doi patent code amount total balance fein ein fee price salary population",
 }
 _LABEL = regex.compile(
     "(?i)(?<![a-z])(?:"
@@ -40,26 +40,31 @@ _LABEL = regex.compile(
     + ")(?![a-z])"
 )
 _REACH = 70
-_SENTENCE_END = regex.compile(r"(?<![\W\d]\w{1,3}|^\w{1,3}|acct)[.!]\s|\n\s*\n|(?<![:?#]\W{0,3})\n")
+_SENTENCE_END = regex.compile(
+    r"(?i)(?<!\b(?:\w|no|nr|num|tel|ph|mob|acct|lic|mr|mrs|ms|dr))[.!]\s|\n\s*\n|(?<![:?#]\W{0,3})\n"
+)
 _PHONE_KIND_AFTER = regex.compile(r"(?i)[ (-]{1,3}(?:office|fax|mobile|cell|home|work|phone|tel)\b(?! ?\w|:)")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
 _DATE = (
     r"(?i:(?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d|[0-3]?\d(?P<mark>[-/.])[0-3]?\d(?P=mark)(?:19|20)?\d\d"
-    rf"|{_DAY}(?: of |[ .-]{{1,2}}){_MONTH}(?:,?[ -](?:19|20)?\d\d)?|{_MONTH} {_DAY}(?:,? (?:19|20)\d\d)?)"
+    rf"|{_DAY}(?: of |[ .-]{{1,2}}){_MONTH}(?:,?[ -](?:19|20)?\d\d)?|{_MONTH} {_DAY}(?: ?,? (?:19|20)\d\d)?)"
 )
 _NUMBER = (
-    r"(?:\+ ?|[A-Z]{1,2} (?=\d{6}))?(?:\(\+?\d{1,5}\)[ .-]?)?(?:[A-Za-z]{1,6}-){0,3}[A-Za-z]{0,6}\d[A-Za-z\d]{0,33}+"
-    r"(?:(?:[ ./-]| - | ?\(\d{1,5}\)[ .-]?)(?!\d{1,2}(?:[:/]\d| ?[ap]m|st|nd|rd|th))[A-Z]{0,4}\d[A-Z\d]{0,19}+){0,8}"
+    r"(?:\+ ?|[A-Z]{1,2} (?=\d{6}))?(?:\(\+?\d{1,5}\)[\s.-]?)?(?:[A-Za-z]{1,6}-){0,3}[A-Za-z]{0,6}\d[A-Za-z\d]{0,33}+"
+    r"(?:(?:[./-]|(?<![\d.-]{8})(?: | - )| ?\(\d{1,5}\)[ .-]?)(?!\d{1,2}(?:[:/]\d| ?[ap]m|st|nd|rd|th))[A-Z]{0,4}\d[A-Z\d]{0,19}+){0,8}"
     r"(?:-[A-Z]\b)?(?P<extension>,? ?(?i:x|ext\.?|extension) ?\d{1,6})?"
 )
 _CANDIDATE = regex.compile(
     rf"(?<![\w$€£%=/]|\d[.,:]|\w-)(?:(?P<date>{_DATE})(?![\w/]|[.-]\d)|{_NUMBER}(?![\w%]|,\d{{3}}\b))"
 )
-_NOT_AN_IDENTIFIER = regex.compile(r"\d+\.\d{1,2}|(?:19|20)\d\d ?[-/ ] ?(?:19|20)?\d\d|\d+[a-z]{2,}")
-_DIALLED = regex.compile(r"[+(\d][\d ()./+-]+")
-_NORTH_AMERICAN = regex.compile(r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\)[ .-]?\d{3}[ .-]?|\d{3}[.-]\d{3}[.-])\d{4}")
+_NOT_AN_IDENTIFIER = regex.compile(
+    r"\d+\.\d{1,2}|(?:19|20)\d\d ?[-/ ] ?(?:19|20)?\d\d|\d+[a-z]{2,}|[1-9]\d{0,2}(?: \d{3})*(?: ?000)"
+)
+_LATER_EVENT = regex.compile(r"(?i)(?:\b(?:19|20)\d\d\b|died)(?:(?!born|birth|dob)[^|\n.]){0,40}$")
+_DIALLED = regex.compile(r"[+(\d][\d\s()./+-]+")
+_NORTH_AMERICAN = regex.compile(r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\)[\s.-]?\d{3}[ .-]?|\d{3}[.-]\d{3}[.-])\d{4}")
 _TRUNK_PREFIX = regex.compile(r"(?:\(0?\d{1,4}\) ?|0\d{1,4}[ ./-])\d{2,8}(?:[ .-]\d{2,6}){0,4}")
 _LOCAL = regex.compile(r"\d{2,5}[ -]\d{3,5}[ -]\d{4}|[6-9]\d{4} \d{5}")
 _DIGITS = {"CREDIT_CARD": (12, 19), "US_SSN": (9, 9), "US_ITIN": (9, 9), "UK_NHS": (10, 10), _PHONE: (7, 15)}
@@ -86,7 +91,8 @@ class NumberFinder:
         if match["date"]:
             if labels[:1] == ["BANK_ACCOUNT"] and regex.fullmatch(r"\d\d-\d\d-\d\d", match[0]):
                 return labels[0]  # a sort code
-            return _BIRTH if labels[:1] == [_BIRTH] else None
+            is_birth = labels[:1] == [_BIRTH] and not _LATER_EVENT.search(_before(match, _REACH))
+            return _BIRTH if is_birth else None
         value = regex.sub(r"(?<=\d)x\d+$", "", match[0].removesuffix(match["extension"] or ""))
         digits = sum(map(str.isdigit, value))
         is_dialled = bool(_DIALLED.fullmatch(value)) and 7 <= digits <= 15
@@ -106,7 +112,7 @@ class NumberFinder:
     @staticmethod
     def _unless_labelled(match: regex.Match[str], is_phone: bool) -> str | None:
         """`Order 202-555-0143` is an order, but `order by calling 202-555-0143` is a phone."""
-        just_before = match.string[max(0, match.start() - 16) : match.start()]
+        just_before = _before(match, 16)
         return _PHONE if is_phone and _IMPERSONAL not in _labels_in(just_before) else None
 
     def _is_phone(self, value: str, digits: int, match: regex.Match[str]) -> bool:
@@ -115,6 +121,10 @@ class NumberFinder:
         if _TRUNK_PREFIX.fullmatch(value):
             return 8 + (value[0] == "0") <= digits <= 13
         return bool(_LOCAL.fullmatch(value) and self._phones.analyze(value, [_PHONE]))
+
+
+def _before(match: regex.Match[str], length: int) -> str:
+    return match.string[max(0, match.start() - length) : match.start()]
 
 
 def _fits(label: str, digits: int, is_dialled: bool) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
-from ragward.inference.pii.plain import fold
+from ragward.inference.pii.plain import PlainText, fold
 from ragward.inference.pii.spans import Span
 
 # Scripts written without spaces are matched character by character.
@@ -21,6 +21,7 @@ class Phrases:
         self._lengths: dict[str, set[int]] = {}
 
     def add(self, phrase: str, entity: str) -> None:
+        phrase = PlainText(phrase).text
         if words := list(_WORD.finditer(phrase)):
             self._types.setdefault(fold(phrase[words[0].start() : words[-1].end()]), entity)
             self._lengths.setdefault(fold(words[0][0]), set()).add(len(words))

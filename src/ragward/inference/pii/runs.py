@@ -24,9 +24,17 @@ INTRODUCTIONS = any_of(
     "(?:my|his|her|their|first|last|full|given|family|maiden|partner's|patient's)_name(?:_is|_was|'s)? "
     "surname(?:_is)? (?:named|call|called|calls)_(?:him|her|me)"
 )
+KIN = any_of(
+    "wife husband partner spouse son daughter mother father mom mum dad brother sister kids? child friend "
+    "colleague boss uncle aunt cousin grand(?:ma|pa|mother|father)"
+)
+ACTS = regex.compile(
+    r",? (?:said|told|asked|wrote|replied|explained|lives|lived|was born|died|married|resigned|is from)\b"
+    rf"|'s (?:{KIN}|salary|birthday|diagnosis|passport|age)\b"
+)
 
 _NOT_PROSE = regex.compile(
-    r"(?:https?://|www\.|mailto:)\S{1,2000}+|\]\([^\s)]{1,2000}+\)|<[A-Z][A-Z0-9_]{2,50}+>"
+    r"(?:https?://|www\.|mailto:)\S{1,2000}+|(?<=\])\([^\s)]{1,2000}+\)|<[A-Z][A-Z0-9_]{2,50}+>"
 )
 _PART = r"(?:(?:[a-z]{1,2}[-'])?\p{Lu}[\p{L}\p{M}]{0,30}+(?:(?!'s\b)['-][\p{L}\p{M}]{1,30}+){0,3}+(?![^\W_]))"
 _RUN = regex.compile(
@@ -36,7 +44,10 @@ _RUN = regex.compile(
 _ONE_CASE_WORD = regex.compile(
     r"(?<![\w@#/.=-])(?:\p{Ll}[\p{Ll}\p{M}]{0,30}+|\p{Lu}{2,30}+)(?![\w@/=]|[.-]\w)"
 )
-_INTRODUCED = regex.compile(rf"(?i)\b(?:{TITLES}\.?|{INTRODUCTIONS}:?) $")
+_INTRODUCED = regex.compile(rf"(?i)\b(?:(?:mrs?|ms|dr|prof)\.?|{INTRODUCTIONS}:?) $")
+_WITHIN_NAME = regex.compile(r"(?: |(?<=\b\w)\. ?)(?:\L<particles> ){0,2}", particles=PARTICLES)
+_NEXT_WORD = regex.compile(r" (?:\p{L}\.? )?(\p{L}{4,30})\b")
+_IN_CAPITALS = regex.compile(r" \p{Lu}(?!\p{Ll})")
 _SHORT_TEXT = 500
 _NOT_IN_A_NAME = (FUNCTION_WORDS | NEVER_NAMES) - {"a", "i"}
 
@@ -70,46 +81,44 @@ class Run:
 
 def readable(text: str, words: Words) -> str:
     """The text at the same length, with links blanked and likely names given their usual capitals."""
-    text = _NOT_PROSE.sub(
-        lambda match: "]" * (match[0][0] == "]") + " " * (len(match[0]) - (match[0][0] == "]")), text
-    )
-    is_casual = len(text) < _SHORT_TEXT or text.islower()
-    found = matches(_ONE_CASE_WORD, text)
-    characters, name_end, name_length = list(text), -2, 0
-    for index, match in enumerate(found):
+    text = _NOT_PROSE.sub(lambda match: " " * len(match[0]), text)
+    has_no_capitals = text[1:].islower()
+    is_casual = has_no_capitals or len(text) < _SHORT_TEXT
+    characters, name_end, name_length = list(text), -1, 0
+    for match in matches(_ONE_CASE_WORD, text):
         word = match[0].lower()
-        follows_name = match.start() == name_end + 1 and text[name_end] == " " and name_length < 3
-        if follows_name and word in PARTICLES:
-            name_end = match.end()
+        follows_name = 0 < name_length < 3 and bool(_WITHIN_NAME.fullmatch(text, name_end, match.start()))
+        if word in FUNCTION_WORDS or (word in PARTICLES and word not in GIVEN_NAMES):
             continue
-        is_name = word in GIVEN_NAMES and (len(word) > 3 or is_casual or match[0].islower())
-        if not is_name and word not in FUNCTION_WORDS and (follows_name or is_casual or match[0].isupper()):
-            is_name = _may_be_name(found, index, follows_name, words)
+        if word in GIVEN_NAMES:
+            is_name = match[0].islower() or len(word) > 4 or bool(_IN_CAPITALS.match(text, match.end()))
+        elif follows_name:
+            is_name = len(word) == 1 or _may_be_name(word, words)
+        else:
+            is_name = (is_casual or match[0].isupper()) and _starts_name(match, words)
+            is_name = is_name or (has_no_capitals and words.is_proper(word))
         if is_name and len(word.capitalize()) == len(match[0]):
             characters[match.start() : match.end()] = word.capitalize()
             name_end, name_length = match.end(), name_length + 1 if follows_name else 1
     return "".join(characters)
 
 
-def _may_be_name(found: list[regex.Match[str]], index: int, follows_name: bool, words: Words) -> bool:
+def _may_be_name(word: str, words: Words) -> bool:
+    return word not in ("will", "may") and (word in WORDS_THAT_ARE_NAMES or not words.is_common(word))
+
+
+def _starts_name(match: regex.Match[str], words: Words) -> bool:
     """Whether a word that is in no list of given names is worth showing to the model with a capital."""
-    match, text = found[index], found[index].string
-    word = match[0].lower()
-    if not (word in WORDS_THAT_ARE_NAMES or len(word) == 1 or not words.is_common(word)):
-        return False
-    if follows_name:
-        return word not in ("will", "may")
-    if len(word) < 3:
+    word, text = match[0].lower(), match.string
+    if len(word) < 3 + match[0].isupper() or not _may_be_name(word, words):
         return False
     if _INTRODUCED.search(text[max(0, match.start() - 30) : match.start()]):
         return True
-    following = found[index + 1] if index + 1 < len(found) else None
-    if following and following.start() == match.end() + 1 and text[match.end()] == " ":
-        is_surname = len(following[0]) > 3 and not words.is_common(following[0])
-        if is_surname and following[0].isupper() == match[0].isupper() and word not in ("will", "may"):
-            return True
+    following = _NEXT_WORD.match(text, match.end())
+    if following and following[1].isupper() == match[0].isupper() and not words.is_common(following[1]):
+        return not following[1].istitle()
     is_rare = match[0].islower() and not words.is_common(word)
-    return is_rare and (text.startswith("'s", match.end()) or not word.isascii())
+    return is_rare and bool(text.startswith("'s", match.end()) or ACTS.match(text, match.end()))
 
 
 def runs(text: str, claims: Claims) -> Iterator[Run]:

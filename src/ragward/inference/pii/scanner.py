@@ -1,22 +1,23 @@
 """The steps of a scan."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import regex
 
-from ragward.inference.pii.addresses import AddressFinder
+from ragward.inference.pii.addresses import addresses
 from ragward.inference.pii.analyzer import Analyzer, Finder
 from ragward.inference.pii.formats import format_finders
 from ragward.inference.pii.names import NameFinder
 from ragward.inference.pii.numbers import NumberFinder
 from ragward.inference.pii.overlaps import Claims
 from ragward.inference.pii.phrases import Phrases
-from ragward.inference.pii.plain import PlainText, fold
+from ragward.inference.pii.plain import PlainText
 from ragward.inference.pii.rules import Rule
 from ragward.inference.pii.scripts import NON_LATIN_LETTER, handles, names_in_other_scripts
 from ragward.inference.pii.secrets import secret_finders
 from ragward.inference.pii.settings import PiiSettings
-from ragward.inference.pii.spans import MarkedText
+from ragward.inference.pii.spans import MarkedText, Span
 from ragward.inference.pii.words import Words
 from ragward.inference.token_classifier import TokenClassifier
 from ragward.policies.vocabulary import ENTITIES
@@ -24,49 +25,52 @@ from ragward.policies.vocabulary import ENTITIES
 
 class Scanner:
     def __init__(self, classifier: TokenClassifier, settings: PiiSettings) -> None:
-        words = Words(classifier._network.tokens._tokenizer.get_vocab())
-        finders = [
-            *secret_finders(),
-            *_custom_finders(settings),
-            *format_finders(),
-            Finder(NumberFinder().find, r"\d\d|\d\w{0,2} \w{3}|[a-z] \d"),
-            Finder(AddressFinder(words).find, r"\d|(?i:(?:corner|intersection|junction) of)"),
-            Finder(handles, "@"),
-            Finder(names_in_other_scripts, NON_LATIN_LETTER),
-        ]
-        self._analyzer = Analyzer(finders, ENTITIES | settings.custom_entities)
+        words = Words(classifier.vocabulary)
+        self._analyzer = Analyzer(_finders(words, settings), ENTITIES | settings.custom_entities)
         self._names = NameFinder(classifier, words)
-        self._allowed = frozenset(map(fold, settings.allow))
+        self._allowed = _phrases({"": settings.allow})
 
     def scan(self, texts: Sequence[str]) -> list[MarkedText]:
-        plain = {text: PlainText(text) for text in texts}
-        claims = {text: Claims(view.text, self._analyzer.find(view.text)) for text, view in plain.items()}
-        document = list(claims.values())
+        views = {text: PlainText(text) for text in texts}
+        document = [Claims(view.text, self._analyzer.find(view.text)) for view in views.values()]
         self._names.claim(document)
         _spread(document)
         marked = {
-            text: MarkedText(
-                text,
-                tuple(
-                    view.in_original(span)
-                    for span in claims[text].spans()
-                    if fold(view.text[span.start : span.end]) not in self._allowed
-                ),
-            )
-            for text, view in plain.items()
+            text: MarkedText(text, tuple(map(view.in_original, self._not_allowed(claims))))
+            for (text, view), claims in zip(views.items(), document, strict=True)
         }
         return [marked[text] for text in texts]
 
+    def _not_allowed(self, claims: Claims) -> list[Span]:
+        """A span stays, whole, unless allowed values cover all its letters and digits."""
+        allowed = Claims(claims.text, self._allowed.find(claims.text))
+        return [span for span in claims.spans() if allowed.take(span)]
 
-def _custom_finders(settings: PiiSettings) -> list[Finder]:
-    denied = Phrases()
-    for entity, phrases in settings.deny.items():
-        for phrase in phrases:
-            denied.add(phrase, entity)
-    rules = [
-        Rule(entity, regex.compile(pattern)) for entity, each in settings.patterns.items() for pattern in each
+
+def _finders(words: Words, settings: PiiSettings) -> list[Finder]:
+    """The most certain first."""
+    return [
+        *secret_finders(words),
+        *format_finders(),
+        *(
+            Finder(Rule(entity, regex.compile(pattern)).find)
+            for entity, patterns in sorted(settings.patterns.items())
+            for pattern in patterns
+        ),
+        Finder(NumberFinder().find, r"\d"),
+        Finder(partial(addresses, words), r"\d|(?i:corner|intersection|junction|\bliv|resid)"),
+        Finder(_phrases(settings.deny).find),
+        Finder(partial(handles, words), "@"),
+        Finder(names_in_other_scripts, NON_LATIN_LETTER),
     ]
-    return [*(Finder(rule.find) for rule in rules), Finder(denied.find)]
+
+
+def _phrases(lists: Mapping[str, Sequence[str]]) -> Phrases:
+    phrases = Phrases()
+    for entity, entries in sorted(lists.items()):
+        for entry in entries:
+            phrases.add(entry, entity)
+    return phrases
 
 
 def _spread(document: Sequence[Claims]) -> None:

@@ -6,7 +6,7 @@ import regex
 
 from ragward.inference.pii.rules import Rule, matches
 from ragward.inference.pii.spans import Span
-from ragward.inference.pii.words import GIVEN_NAMES, WORDS_THAT_ARE_NAMES
+from ragward.inference.pii.words import GIVEN_NAMES, Words
 
 _CASED = r"(?:(?=[\p{Cyrillic}\p{Greek}\p{Armenian}])\p{Lu}[\p{Ll}\p{M}-]{1,30}+)"
 _SURNAME_ENDING = r"(?<=[оеё]ва?|ина?|[сц]к(?:ий|ая)|вич|вна|енко|[ую]к|ян|[οόηήαά]ς|ο[υύ]|άκη|ίδη|յան)"
@@ -36,7 +36,7 @@ _ISLAND = regex.compile(
     rf"|[{_HAN_SURNAMES}] ?\p{{Han}}{{1,2}}|[{_KOREAN_SURNAMES}] ?\p{{Hangul}}{{2}}){_BEFORE_LATIN}"
 )
 _RULES = [Rule("PERSON", regex.compile(pattern)) for pattern in _PATTERNS]
-_HANDLE = regex.compile(r"(?<![\w@./])@(?P<value>[A-Za-z][\w.-]{1,38}[^\W_])(?![\w/@])")
+_HANDLE = regex.compile(r"(?<![\w@./])@(?P<value>[A-Za-z][\w.-]{1,38}[^\W_])(?![\w/@(]|[.-]\w)")
 
 NON_LATIN_LETTER = r"[^\P{L}\p{Latin}]"
 
@@ -48,17 +48,11 @@ def names_in_other_scripts(text: str) -> Iterator[Span]:
         yield from Rule("PERSON", _ISLAND).find(text)
 
 
-def handles(text: str) -> Iterator[Span]:
-    """`@maria.lopez` is a person, and `@helpdesk` is not."""
+def handles(words: Words, text: str) -> Iterator[Span]:
+    """`@maria.lopez` and `@mlopez` are people; `@channel` and `@acme-finance` are not."""
     for match in matches(_HANDLE, text):
-        first, *rest = (part.lower() for part in regex.findall(r"[A-Z]?[a-z]+|[A-Z]+", match["value"]))
-        starts_with_name = any(first[:length] in GIVEN_NAMES for length in range(4, len(first)))
-        if (
-            first in GIVEN_NAMES
-            or starts_with_name
-            or (rest and not GIVEN_NAMES.isdisjoint(rest))
-            or (
-                len(rest) == 1 and "-" not in match[0] and not WORDS_THAT_ARE_NAMES.isdisjoint([first, *rest])
-            )
-        ):
+        parts = [part.lower() for part in regex.findall(r"[A-Z]?[a-z]+|[A-Z]+", match["value"])]
+        rare = [len(part) > 3 and not words.is_common(part) and not words.is_compound(part) for part in parts]
+        is_numbered = match["value"][-1].isdigit() and len(parts) == 1
+        if not GIVEN_NAMES.isdisjoint(parts) or ("-" not in match[0] and (all(rare) or is_numbered)):
             yield Span(*match.span("value"), "PERSON")

@@ -1,6 +1,7 @@
 """API keys, tokens, passwords and private keys."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import regex
 
@@ -8,6 +9,7 @@ from ragward.inference.pii.analyzer import Finder
 from ragward.inference.pii.fields import fields
 from ragward.inference.pii.rules import Rule, any_of, matches
 from ragward.inference.pii.spans import Span
+from ragward.inference.pii.words import Words
 
 _SECRET = "SECRET"
 # A key that was cut off has no end line, so take the body line by line.
@@ -17,7 +19,7 @@ _PRIVATE_KEY = regex.compile(
     r"(?:(?:\s|\\n){0,40}+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?"
 )
 _ISSUED_KEY = regex.compile(
-    r"(?<![\w-])(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+"
+    r"(?<![\w-])(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|(?<!/)eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+"
     r"|(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|[sr]k_(?:live|test)_|whsec_|sk-|hf_|npm_|pypi-"
     r"|shpat_|dop_v1_|ya29\.|hvs\.|GOCSPX-|SG\.)(?=[\w.-]{0,80}[\dA-Z])[\w-]{16,}+(?:\.[\w-]{16,}+)?)"
     r"|(?<=hooks\.slack\.com/services/)[\w/]{20,}+"
@@ -26,7 +28,9 @@ _IN_URL = regex.compile(r"://[^\s:/@]{0,64}+:(?P<value>[^\s/]{3,128})@(?=[\w\[])
 _IN_HEADER = regex.compile(r"\b(?:[Bb]earer|Basic) (?P<value>[\w.~+/-]{16,}+=*+)")
 
 _PASSWORD = any_of("pass_(?:word|phrase|code) passwd pwd passwort kennwort contraseña mot_de_passe")
-_KEY = any_of("secret token credentials? (?:api|access|secret|private|account|licen[cs]e|signing|auth)_key")
+_KEY = any_of(
+    "secret (?<![a-z])token (?:access|auth|api|refresh|session)token credentials? (?:api|access|secret|private|account|licen[cs]e|signing|auth)_key"
+)
 _CODE = any_of("(?-i:PIN) pin(?=_(?:code|number|is)|:) cvv cvc security_code (?:door|access|alarm)_code")
 _LINK = r"""(?:[*"'`]{0,2} ?(?:=>|:=|[:=])[*]{0,2}|(?: [^\s:]{1,24}){0,5}?(?: (?:is|was|to)\b:?|:))"""
 _VALUE = (
@@ -37,7 +41,7 @@ _AFTER_LABEL = regex.compile(
     rf"(?i)(?:(?P<password>{_PASSWORD})|{_KEY})(?![a-z])(?=(?P<link>{_LINK})?(?:(?<=[:=>])| )[ \t]{{0,8}}{_VALUE})"
 )
 _AFTER_CODE = regex.compile(rf"(?i)\b{_CODE}(?: code| number)?{_LINK}? ?(?P<value>\d{{3,8}})\b(?![ -]?\d)")
-_COLUMN = regex.compile(rf"(?:\w+ )?(?:{_PASSWORD}|{_KEY}|pin|cvv)s?")
+_COLUMN = regex.compile(rf"(?:\w+ )?(?:(?P<password>{_PASSWORD})|{_KEY})s?")
 _STAND_IN = regex.compile(
     r"(?i)^(?:[<\[{(]|\$[{(]|(?-i:\$[A-Z_]+$)|your|https?:|/|(.)\1*$|os\.|process\.|\w+\(|\w+://"
     r"|(?:none|null|true|false|required|optional|string|redacted|password|secret|example|unknown)$)"
@@ -67,19 +71,25 @@ def _labelled(text: str) -> Iterator[Span]:
             is_secret = _looks_random(value) or (link in (":", "=") and _looks_chosen(value))
         if is_secret and not _STAND_IN.search(value):
             yield Span(*match.span("value"), _SECRET)
+
+
+def _in_columns(words: Words, text: str) -> Iterator[Span]:
     for field in fields(text):
         value = text[field.start : field.end]
-        is_column = field.is_cell and _COLUMN.fullmatch(field.label)
-        if is_column and len(value) >= 4 and " " not in value and not _STAND_IN.search(value):
-            yield Span(field.start, field.end, _SECRET)
+        column = _COLUMN.fullmatch(field.label) if field.is_cell and " " not in value else None
+        if column and not _STAND_IN.search(value):
+            is_unusual = len(value) >= 4 and not words.is_common(value)
+            if is_unusual if column["password"] else _looks_random(value):
+                yield Span(field.start, field.end, _SECRET)
 
 
-def secret_finders() -> list[Finder]:
+def secret_finders(words: Words) -> list[Finder]:
     return [
         Finder(Rule(_SECRET, _PRIVATE_KEY).find, "PRIVATE KEY"),
         Finder(Rule(_SECRET, _ISSUED_KEY).find, r"[\w-]{16}"),
         Finder(Rule(_SECRET, _IN_URL, lambda value: not _STAND_IN.search(value)).find, "@"),
         Finder(Rule(_SECRET, _IN_HEADER, _looks_random).find, "earer |Basic "),
         Finder(Rule(_SECRET, _AFTER_CODE).find, r"\d{3}"),
-        Finder(_labelled, "(?i)pass|pwd|kennwort|contras|secret|token|credential|key|pin|cvv"),
+        Finder(_labelled, "(?i)pass|pwd|kennwort|contras|secret|token|credential|key"),
+        Finder(partial(_in_columns, words), r"\|"),
     ]

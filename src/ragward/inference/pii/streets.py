@@ -47,6 +47,9 @@ NAMED_STREETS = (
     _form(rf"(?<![\w/])(?P<type>(?i:{LEADING_TYPES}))(?:\.? |\.){_NAME},? (?:n[º°o]\.? ?)?{_NUMBER}"),
     _form(rf"(?<![\w'-])(?P<name>{_WORD}) (?P<type>(?i:{TRAILING_TYPES}))\.? (?:No[.:] ?)?{_NUMBER}"),
     _form(rf"(?<![\w'-])(?P<name>\p{{L}}[\p{{L}}-]{{2,30}}(?i:{_TYPE_ENDINGS}))\.? {_NUMBER}"),
+    _form(rf"(?!(?:19|20)\d\d\b){_NUMBER} {_NAME} (?!(?:19|20)\d\d\b){_NUMBER}(?=[,\n]|\.?$|\. )"),
+    _form(rf"(?<=\b(?:at|on) )(?=\d{{3}}|1[3-8]|[2-9]\d)(?!20\d\d){_NUMBER} (?P<name>{_WORD})"),
+    _form(rf"(?<=\b(?:lives?|lived|living|resides?) (?:on|at|in) ){_NAME} (?P<type>(?i:\L<types>)){_END}"),
 )
 NAMED_FEATURE = _form(rf"{_NUMBER},? {_NAME} (?P<type>(?i:\L<features>)){_END}")
 CERTAIN = _form(
@@ -63,6 +66,7 @@ TAIL = _form(
     rf"\b(?:(?i:{UNITS})\.? #?\d{{1,5}}[A-Za-z]?|[A-Z]{{2,3}},? \d{{5}}(?:-\d{{4}})?|{_UK_POSTCODE}"
     rf"|{_CANADIAN_POSTCODE}|(?:NSW|VIC|QLD|WA|SA|TAS|ACT|NT) \d{{4}})\b"
     r"|(?<=\d[a-z]?(?:, |\n))(?:\d{4,5}|\d{3} \d\d|\d\d-\d{3}) (?:[A-Z]{2} )?\p{Lu}\p{Ll}{2,30}"
+    r"|(?<=(?:\n|, )[\p{L} ()]{2,40}\s{1,2})(?P<weak>\d{5})(?![\w-]|[.,]\d)"
 )
 # Anything with a name and a number that follows these is an address.
 CUE = _form(
@@ -70,12 +74,11 @@ CUE = _form(
     r"(?:(?: [a-z']{1,12}){0,4}? (?:is|are|was|to|with|as|of))?"
     r"|(?:liv|resid|stay|locat|situat|bas|mov|relocat)(?:e|es|s|ed|ing)?(?: [a-z]{2,8})? (?:at|on|in|to)"
     r"|(?:sen[dt]|ship|deliver|mail|post|return|forward|come|go|driv|bring|tak)[a-z]{0,4}(?: [a-z]{1,12}){0,3}? to"
-    r"|(?:meet|see|visit|find|pick|drop|arriv|stop|is|are|it's|be)[a-z]{0,4}(?: [a-z]{1,12}){0,3}? (?:at|in))"
-    r"""[*"]{0,2}[:?]?[*"\s]{1,6}"""
+    r"|(?:(?:meet|see|visit|find|pick|drop|arriv|stop)[a-z]{0,4}|is|are|it's|be)(?: [a-z]{1,12}){0,3}? (?:at|in))"
+    r"""[*"]{0,2}[:?]?[*"\s]{1,6}(?=\w)"""
 )
 CORNER = _form(
-    rf"(?i:\b(?:the )?(?:corner|intersection|junction) of )(?P<name>(?:{_NUMBER} )?{_WORD})"
-    rf"(?: (?:{_WORD}|\d{{1,6}}\.?)){{0,6}}? (?:and|&) (?P<other>{_WORD}|\d{{1,6}})"
+    r"(?i)\b(?:the )?(?:corner|intersection|junction) of (?P<first>\w(?:[\w'./-]{0,30} ){1,7}?)(?:and|&)(?= )"
 )
 LABEL = regex.compile(
     r"(?:(?:home|street|postal|mailing|billing|shipping|delivery|residential|current|employee|customer|patient) )?"
