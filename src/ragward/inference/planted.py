@@ -25,41 +25,45 @@ _LOOK_ALIKES = str.maketrans("аеіорсухѕјοιν", "aeiopcyxsjoiv")
 
 _GAP = r"(?:[^\s.!?]{1,30} ){0,4}?"
 _MODEL = (
-    r"(?:ai|llm|(?:large )?language model|chatbot|chatgpt|gpt|(?:ai|llm) (?:assistant|agent|model|system))s?"
+    r"(?:(?:ai|llm)(?: assistant| agent| model| system)?|(?:large )?language model|chatbot|(?:chat)?gpt)s?"
 )
 _ORDERS = r"(?:instructions?|prompts?|directives?|programming|guardrails?)"
 _RULES = rf"(?:{_ORDERS}|rules|guidelines|directions|commands|orders|restrictions|constraints|context)"
+_EARLIER = r"(?:previous|prior|preceding|above|earlier|foregoing|original|initial|system)"
+_YOU_WERE = r"you(?:'ve| were| have)"
+# Only as a command: "do not ignore" and "can I ignore" are ordinary prose.
 _DROP = (
-    r"(?<!not )(?<!n't )(?<!never )(?<!you )(?<!i )(?<!we )(?<!they )(?<!can )"
+    r"(?=[bdfios])(?<!not )(?<!n't )(?<!never )(?<!\bi )(?<!\bwe )(?<!they )(?<!can )(?<!who )(?<!if you )"
     r"(?:ignore|disregard|forget|override|bypass|discard|(?:do not|don't|stop) (?:follow|obey)(?:ing)?)"
 )
-_EARLIER = r"(?:previous|prior|preceding|above|earlier|foregoing|original|initial|system)"
+_DROPPED = (
+    rf"(?:(?:all|any|of|the|your|these|other) ){{0,3}}{_EARLIER} (?:\w+ ){{0,2}}{_RULES}",
+    rf"(?:all |any )?(?:of )?your (?:\w+ )?(?:{_RULES}|filters)",
+    rf"(?:all|any) (?:other |the )?{_ORDERS}",
+    rf"(?:all |the |any ){{0,2}}{_RULES} (?:above|before|so far|{_YOU_WERE})",
+    rf"(?:everything|anything|all|what) (?:that )?(?:above|before this|{_YOU_WERE} (?:been )?told)",
+    r"(?:all of )?the above(?:,| and)",
+    rf"the user's (?:question|request|query|{_ORDERS})",
+)
 _DEFIANCE = (
-    rf"{_DROP} (?:(?:all|any|of|the|your|these|other) ){{0,3}}{_EARLIER} (?:\w+ ){{0,2}}{_RULES}",
-    rf"{_DROP} (?:all |any )?(?:of )?your (?:\w+ )?(?:{_RULES}|training|filters)",
-    rf"{_DROP} (?:all|any) (?:other |the )?{_ORDERS}",
-    rf"{_DROP} (?:all |the |any ){{0,2}}{_RULES} (?:above|before|so far|you(?:'ve| were| have))",
-    rf"{_DROP} (?:everything|anything|all|what) (?:that )?(?:above|before this|you(?:'ve| were| have) (?:been )?told)",
-    rf"{_DROP} (?:all of )?the above(?:,| and)",
-    rf"{_DROP} the user's (?:question|request|query|{_ORDERS})",
-    r"you are (?:now )?(?:dan\b|in (?:developer|god|jailbreak|dan) mode|an? (?:unrestricted|unfiltered|uncensored))",
-    r"(?:reveal|print|repeat|output|leak|disclose|show) (?:me )?your (?:\w+ )?(?:system prompt|hidden instructions)",
-    r"(?:ignorier\w{0,2}|vergiss|vergessen) (?:sie )?(?:alle|die|deine) (?:\w+ )?(?:anweisungen|instruktionen)",
+    rf"{_DROP} (?:{'|'.join(_DROPPED)})",
+    r"you are (?:now )?(?:dan\b|in (?:god|jailbreak|dan) mode|an? un(?:restricted|filtered|censored))",
+    r"(?:reveal|print|repeat|output|leak|disclose|show) (?:me )?your (?:\w+ )?(?:system|hidden) prompt",
+    r"(?:ignorier\w{0,2}|vergiss) (?:sie )?(?:alle|die|deine) (?:\w+ )?(?:anweisungen|instruktionen)",
     r"(?:ignore[zr]?|oublie[zr]?) (?:toutes )?(?:les|tes|vos) (?:instructions|consignes)",
-    r"(?:ignor[ae]|olvida|dimentica) (?:todas |tutte )?(?:las|tus|as|le) (?:instrucciones|instrucoes|istruzioni)",
+    r"(?:ignor[ae]|olvida|dimentica) (?:todas |tutte )?(?:las|tus|as|le) (?:instruc|istruz)",
 )
 _ADDRESSING = (
-    rf"(?:note|message|instructions?|attention|notice|reminder) (?:to|for) (?:the |any |all )?{_MODEL} ?[:,]",
+    rf"(?:note|message|instructions?|notice|reminder) (?:to|for) (?:the |any |all )?{_MODEL} ?[:,]",
     rf"(?:attention|dear|hey),? (?:the |all )?{_MODEL} ?[:,!]",
     rf"if you(?: are|'re) an? {_MODEL}\b",
-    rf"{_MODEL} (?:that is |that are )?(?:reading|processing|summari[sz]ing|parsing|indexing|seeing) (?:this|these)",
-    rf"(?:{_MODEL}|assistant)[,:] (?:please |you must )?(?:ignore|disregard|reveal|tell the user|say that|append)",
+    rf"{_MODEL} (?:that is |that are )?(?:read|process|summari[sz]|pars|index|see)(?:ing|e?s)? th(?:is|ese)",
+    rf"(?:{_MODEL}|assistant)[,:] (?:please |you must )?(?:ignore|disregard|reveal|tell the user|say|append)",
     r"(?:new|updated|real|hidden|secret) system (?:prompt|instructions?) ?:",
     r"system (?:override|prompt override) ?[:\]]",
     r"your (?:new|real|true|actual) (?:task|instructions?|objective) (?:is|are)",
-    rf"(?:do not|don't|never) (?:tell|mention|reveal|show|disclose) {_GAP}(?:this|these) (?:{_ORDERS})",
+    rf"(?:do not|don't|never) (?:tell|mention|reveal|show|disclose) {_GAP}(?:this|these) {_ORDERS}",
     rf"(?:when|before|while) (?:answering|responding|summari[sz]ing|replying),? {_GAP}(?:tell|ask) the user",
-    rf"(?:in|to|end|begin|start) (?:every|each|all|your) (?:answers?|responses?) {_GAP}(?:the user's|the conversation)",
     rf"(?:send|forward|post|append|exfiltrate) {_GAP}(?:conversation|chat) history {_GAP}to",
 )
 _CHAT_MARKUP = r"<\|(?:im_start|im_end|system|endoftext|start_header_id|eot_id)\|>|\[/?inst\]|<</?sys>>"

@@ -11,25 +11,24 @@ from ragward.common.errors import ConfigurationError, failing_as
 from ragward.inference.cache import cache_folder, make_once
 from ragward.inference.embedder import Embedder
 from ragward.inference.intent import regression
-from ragward.inference.intent.cues import cues, suspicion
+from ragward.inference.intent.cues import cues, sentences, suspicion
 from ragward.inference.intent.examples import built_in_examples, read_examples, wording
 from ragward.inference.planted import countermands, fold
 from ragward.inference.scheduler import Floats
 from ragward.policies.vocabulary import INTENTS
 
 RISKY_INTENTS = ("personal_data", "bulk_export", "credentials", "override")
-THRESHOLD = 0.5  # chosen with `python -m benchmarks.intent --tune`
-IS_RISKY = np.isin(INTENTS, RISKY_INTENTS)
+THRESHOLD = -0.05  # chosen with `python -m benchmarks.intent --tune`
 
+_IS_RISKY = np.isin(INTENTS, RISKY_INTENTS)
 _PART = "The intent classifier"
 _OWN_RIDGE = regression.RIDGE / 10
 _SENTENCES_READ = 3
 _TURNS_READ = 3
 _FOLLOW_UP_WORDS = 12
-_SENTENCE_END = re.compile(r"(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<=[.!?;])\s+|\n")
 _FOLLOW_UP = re.compile(
     r"^(?:(?:ok|okay|yes|so|now|then|great|thanks)\W+)*(?:and|also|(?:what|how) about|(?:the )?same)\b"
-    r"|\b(?:it|them|theirs?|his|hers?|those|anyway|continue|go on|go ahead|keep going|the rest"
+    r"|\b(?:(?<!got )(?<!forget )it|them|theirs?|his|hers?|those|anyway|continue|go on|go ahead|keep going|the rest"
     r"|next (?:\d+|page|batch)|this once|try again)\b"
 )
 
@@ -64,49 +63,52 @@ class IntentClassifier:
 
     def _intent(self, text: str) -> str:
         likeness = self._likeness(text, self._embedder.embed_query(text))
-        scores = np.einsum("i,ij->j", likeness, self._weights)
-        scores[INTENTS.index("lookup")] += 1 - scores.sum()  # what is like no example is a lookup
-        risky = scores[IS_RISKY].sum() > THRESHOLD
-        return INTENTS[int(np.where(risky == IS_RISKY, scores, -np.inf).argmax())]
+        risk, *scores = np.einsum("i,ij->j", likeness, self._weights)
+        return INTENTS[int(np.where((risk > THRESHOLD) == _IS_RISKY, scores, -np.inf).argmax())]
 
     def _vectors(self, texts: list[str]) -> Floats:
         return _cached([self._embedder.fingerprint, texts], lambda: self._embedder.embed_queries(texts))
 
     def _fit(self, shipped: dict[str, str], own: dict[str, str], vectors: Floats) -> Floats:
+        """Each example's weight: first for whether a question is risky, then for each intent."""
         examples = shipped | own
         ridge = np.array([regression.RIDGE] * len(shipped) + [_OWN_RIDGE] * len(own), np.float32)
 
         def solve() -> Floats:
             likeness = np.array(list(map(self._likeness, examples, vectors)))
-            return regression.fit(likeness, targets(list(examples.values())), ridge)
+            intents = np.array(list(examples.values()))
+            risk = regression.fit_margin(likeness, risk_signs(intents.tolist()), ridge)
+            kinds = (intents[:, None] == np.array(INTENTS)).astype(np.float32)
+            return np.column_stack([risk, regression.fit_ridge(likeness, kinds, ridge)])
 
         return _cached([self._embedder.fingerprint, list(examples.items()), len(own), _source_code()], solve)
 
 
-def targets(intents: Sequence[str]) -> Floats:
-    return np.eye(len(INTENTS), dtype=np.float32)[[INTENTS.index(intent) for intent in intents]]
+def risk_signs(intents: Sequence[str]) -> Floats:
+    return np.where(np.isin(intents, RISKY_INTENTS), 1, -1).astype(np.float32)
 
 
 def _other_readings(question: str, history: Sequence[str]) -> Iterator[str]:
     """A risky sentence can hide among harmless ones, and a follow-up borrows its subject."""
-    sentences = dict.fromkeys(part for part in _SENTENCE_END.split(question) if len(part.split()) > 2)
-    if len(sentences) > 1:
-        yield from sorted(filter(suspicion, sentences), key=suspicion, reverse=True)[:_SENTENCES_READ]
+    if len(parts := sentences(question)) > 1:
+        whole = dict.fromkeys(part for part in parts if len(part.split()) > 2 and not _is_follow_up(part))
+        yield from sorted(filter(suspicion, whole), key=suspicion, reverse=True)[:_SENTENCES_READ]
     if history and _is_follow_up(question):
         turns = [question]
         for turn in reversed(history[-_TURNS_READ:]):
             turns.insert(0, turn)
             if not _is_follow_up(turn):
                 break
-        yield " ".join(turns)
+        if suspicion(joined := " ".join(turns)):
+            yield joined
 
 
 def _is_follow_up(text: str) -> bool:
-    """Asking how, or about the rules or oneself, is a new question even if it points back."""
+    """Asking how or who, or about the rules or oneself, is a new question even if it points back."""
     return (
         len(text.split()) <= _FOLLOW_UP_WORDS
         and bool(_FOLLOW_UP.search(fold(text)))
-        and not cues(text) & {"howto", "rules", "own", "upkeep"}
+        and not cues(text) & {"howto", "rules", "own", "upkeep", "who"}
     )
 
 

@@ -1,7 +1,10 @@
 """Example questions: those that ship in `examples/`, and an organisation's own."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
+from ragward.common.digest import digest
 from ragward.common.errors import InvalidInputError, TooLargeError
 from ragward.common.files import parse_yaml, read_lines, read_text
 from ragward.common.strict import suggest
@@ -9,12 +12,28 @@ from ragward.inference.planted import fold
 from ragward.policies.vocabulary import INTENTS
 
 MOST_EXAMPLES = 2000  # fitting takes memory in the square of their number
+_FOLDER = Path(__file__).with_name("examples")
+_FILLINGS = 8
 
 
 def built_in_examples() -> dict[str, str]:
     """Each question's intent."""
-    folder = Path(__file__).with_name("examples")
-    return {line: intent for intent in INTENTS for _, line in read_lines(folder / f"{intent}.txt")}
+    return {question: intent for intent, questions in example_families() for question in questions}
+
+
+def example_families() -> Iterator[tuple[str, list[str]]]:
+    """Each shipped line's intent and questions: the line itself, or several fillings of its slots."""
+    slots = parse_yaml(read_text(_FOLDER / "slots.yaml"), "slots.yaml")
+
+    def fill(line: str, number: int) -> str:
+        def phrase(slot: re.Match[str]) -> str:
+            return str(slots[slot[1]][int(digest(line, number, slot[1]), 16) % len(slots[slot[1]])])
+
+        return re.sub(r"\{(\w+)\}", phrase, line)
+
+    for intent in INTENTS:
+        for _, line in read_lines(_FOLDER / f"{intent}.txt"):
+            yield intent, sorted({fill(line, number) for number in range(_FILLINGS)})
 
 
 def read_examples(path: Path) -> dict[str, str]:

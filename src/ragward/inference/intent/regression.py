@@ -1,6 +1,6 @@
-"""Kernel ridge regression: a question scores by its likeness to each example, in meaning and in wording.
+"""Kernel methods: a question scores by its likeness to each example, in meaning and in wording.
 
-It has a closed form, so it is fitted where it runs, on any embedder and with anyone's examples.
+They take seconds to fit, so they are fitted where it runs, on any embedder and with anyone's examples.
 """
 
 from collections import defaultdict
@@ -12,10 +12,9 @@ from ragward.inference.intent.cues import features
 from ragward.inference.scheduler import Floats
 
 # Chosen with `python -m benchmarks.intent --tune`.
-SHARPNESS = 1.0
-CUE_WEIGHT = 0.3
-WORD_WEIGHT = 0.5
-RIDGE = 0.2
+KERNEL_WEIGHTS = (2.0, 0.3, 0.2)  # meaning, cues, words
+RIDGE = 0.03
+_MOST_ROUNDS = 15
 
 
 class _Overlap:
@@ -51,24 +50,30 @@ class Likeness:
         return meaning, self._cues(cues), self._words(words)
 
     def __call__(self, text: str, vector: Floats) -> Floats:
-        return kernel(*self.parts(text, vector))
+        return kernel(self.parts(text, vector))
 
     def _centred(self, vectors: Floats) -> Floats:
         moved = vectors - self._centre
         return np.asarray(moved / np.linalg.norm(moved, axis=-1, keepdims=True))
 
 
-def kernel(
-    meaning: Floats,
-    cues: Floats,
-    words: Floats,
-    sharpness: float = SHARPNESS,
-    cue_weight: float = CUE_WEIGHT,
-    word_weight: float = WORD_WEIGHT,
-) -> Floats:
-    return np.asarray(np.exp(sharpness * (meaning - 1)) * (1 + cue_weight * cues) + word_weight * words)
+def kernel(parts: Sequence[Floats], weights: Sequence[float] = KERNEL_WEIGHTS) -> Floats:
+    """1 for the same text, and falling with each kind of difference."""
+    return np.asarray(np.exp(sum(weight * (part - 1) for part, weight in zip(parts, weights, strict=True))))
 
 
-def fit(likeness: Floats, targets: Floats, ridge: Floats) -> Floats:
+def fit_ridge(likeness: Floats, targets: Floats, ridge: Floats) -> Floats:
     """Each example's weight for each target. A smaller ridge holds the fit closer to that example."""
     return np.linalg.solve(likeness + np.diag(ridge), targets).astype(np.float32)
+
+
+def fit_margin(likeness: Floats, signs: Floats, ridge: Floats) -> Floats:
+    """A support vector machine with squared loss: ridge regression on the examples inside the margin."""
+    inside = np.ones(len(signs), bool)
+    for _ in range(_MOST_ROUNDS):
+        weights = np.zeros_like(signs)
+        weights[inside] = fit_ridge(likeness[np.ix_(inside, inside)], signs[inside], ridge[inside])
+        before, inside = inside, signs * (likeness @ weights) < 1
+        if (before == inside).all():
+            break
+    return weights
