@@ -1,0 +1,90 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from ragward.common.errors import ConfigurationError, PartFailedError
+from ragward.inference.intent.classifier import IntentClassifier
+from ragward.inference.models import Models
+from ragward.inference.settings import ModelSettings
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+        self.server.keys.append(self.headers["Authorization"])
+        data = [{"index": index, "embedding": [len(text), 4]} for index, text in enumerate(texts)]
+        status, body = self.server.fault or (200, {"data": data[::-1]})
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def endpoint():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.keys, server.fault = [], None
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def models_at(endpoint, **settings):
+    url = f"http://127.0.0.1:{endpoint.server_port}/v1"
+    return Models(ModelSettings(remote_embedder={"base_url": url, "model": "small", **settings}))
+
+
+def test_vectors_are_normalised_and_in_the_order_of_the_texts(endpoint):
+    models = models_at(endpoint)
+    embedder = models.embedder
+    assert (embedder.id, embedder.is_remote, embedder.dimensions) == ("remote:small", True, 2)
+    assert models.embedder_named(embedder.id) is embedder
+    vectors = embedder.embed_documents(["x" * length for length in range(1, 71)])
+    assert vectors[2] == pytest.approx([0.6, 0.8])
+    assert vectors[:, 0] / vectors[:, 1] * 4 == pytest.approx(range(1, 71), abs=1e-3)
+
+
+def test_a_repeated_question_is_embedded_once(endpoint):
+    embedder = models_at(endpoint).embedder
+    assert embedder.embed_query("leave").tolist() == embedder.embed_query("leave").tolist()
+    assert len(endpoint.keys) == 1
+
+
+def test_only_the_named_key_is_sent(endpoint, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "meant-for-another-host")
+    models_at(endpoint).embedder.embed_query("leave")
+    with pytest.raises(ConfigurationError, match="Set EMBEDDER_KEY"):
+        models_at(endpoint, api_key_env="EMBEDDER_KEY").embedder  # noqa: B018
+    monkeypatch.setenv("EMBEDDER_KEY", "ours")
+    models_at(endpoint, api_key_env="EMBEDDER_KEY").embedder.embed_query("leave")
+    assert endpoint.keys == ["Bearer none", "Bearer ours"]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        (400, {"error": {"message": "cannot embed: merger plan"}}),
+        (200, {"data": []}),
+        (200, {"data": [{"index": 0, "embedding": [1, 2, 3]}]}),
+        (200, {"data": [{"index": 0, "embedding": [1, None]}]}),
+        (200, "merger plan"),
+    ],
+)
+def test_a_bad_reply_fails_closed_and_quotes_nothing(endpoint, fault):
+    embedder = models_at(endpoint).embedder
+    embedder.embed_query("leave")
+    endpoint.fault = fault
+    with pytest.raises(PartFailedError, match=r"^The remote embedder failed") as raised:
+        embedder.embed_query("merger plan")
+    assert "merger" not in str(raised.value)
+
+
+def test_intent_never_sends_a_question_out(endpoint):
+    with pytest.raises(ConfigurationError, match="needs a local embedder"):
+        IntentClassifier(models_at(endpoint).embedder)
+    assert not endpoint.keys
