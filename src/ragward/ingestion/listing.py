@@ -50,7 +50,20 @@ class Listing:
             return
         access: Access | None = flags
         for folder in folders_above(target):
-            names = [name for name in (ACCESS_FILE, "access.yml") if self.storage.find(inside(folder, name))]
+            try:
+                names = [
+                    name for name in (ACCESS_FILE, "access.yml") if self.storage.find(inside(folder, name))
+                ]
+            except InvalidInputError as error:
+                # Keys to a bucket are often good for one prefix only.
+                if not isinstance(error.__cause__, PermissionError) or folder not in folders_above(
+                    self.source
+                ):
+                    raise
+                yield Skipped(
+                    inside(folder, ACCESS_FILE), "it is above the source, where the keys may not look"
+                )
+                continue
             if entry.kind == "file" and inside(folder, entry.name) == target:
                 names = [neighbour.name for neighbour in self.storage.entries(folder)]
             access, troubles = self._access_in(folder, names, access)

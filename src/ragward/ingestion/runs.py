@@ -36,6 +36,7 @@ class Run:
     locks: Path
     private: frozenset[str]  # addresses of the workspace's own files, which are never documents
     progress: Progress
+    refusals: dict[str, str] = field(default_factory=dict)
     report: Report = field(default_factory=Report)
 
     def sync(self, paths: Iterable[str], flags: Access, prefix: str | None = None) -> None:
@@ -119,6 +120,7 @@ class Run:
                     self.destination,
                     self.report,
                     self.progress,
+                    self.refusals,
                 ).run(target, options.access)
             except InvalidInputError as error:
                 self.report.fail(target, str(error))

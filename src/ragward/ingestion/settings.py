@@ -34,6 +34,7 @@ class RecordFields(StrictModel):
 
 class IngestionSettings(StrictModel):
     max_file_mb: int = Field(100, gt=0, description="Largest file that is read or uploaded.")
+    max_characters: int = Field(5_000_000, gt=0, description="Most text that one document may have.")
     parse_seconds: int = Field(300, gt=0, description="Time that a parser may spend on one file.")
     parse_memory_mb: int = Field(2048, ge=256, description="Memory that a parser process may take.")
     workers: int = Field(2, gt=0, le=64, description="Parser processes.")

@@ -48,6 +48,7 @@ class SourceSync:
     destination: Destination
     report: Report
     progress: Progress
+    refusals: dict[str, str]  # why a parser refused these bytes, so that a watch does not try on every pass
     _known: dict[str, KnownFile] = field(default_factory=dict)
     _restated: dict[str, Outcome] = field(default_factory=dict)  # until its file's own outcome is known
     _stale: list[str] = field(default_factory=list)
@@ -158,7 +159,13 @@ class SourceSync:
         content_hash, earlier = hashlib.sha256(data).hexdigest()[:32], self._fingerprint(file, recipe)
         if earlier and earlier.content == content_hash:
             return earlier, []
-        contents = self.parsers.read(data, file.path)
+        if (attempt := digest(file.path, content_hash)) in self.refusals:
+            raise InvalidInputError(self.refusals[attempt])
+        try:
+            contents = self.parsers.read(data, file.path)
+        except InvalidInputError as error:
+            self.refusals[attempt] = str(error)
+            raise
         return Fingerprint(recipe, file.entry.stamp, content_hash, str(len(contents))), contents
 
     def _drafts_of(self, file: Found, fingerprint: Fingerprint, contents: list[Content]) -> list[Draft]:
@@ -184,6 +191,10 @@ class SourceSync:
     def _merged(self, outcome: Outcome) -> Outcome:
         """One outcome for a document whose access was restated before its file was read."""
         restated = self._restated.pop(outcome.id, None)
+        if outcome.status == "failed" and "id is taken" in str(outcome.reason):
+            return replace(
+                outcome, reason=f"{outcome.reason} Or give this source a --prefix, or --forget that one."
+            )
         if restated and restated.status != "unchanged" and outcome.status == "unchanged":
             return replace(outcome, status="changed")
         return outcome

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import json
 import sys
-import time
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from time import sleep
 from typing import TYPE_CHECKING
 
 import click
 
-from ragward.common.errors import PartFailedError
+from ragward.common.errors import PartFailedError, RagwardError
 from ragward.common.strict import validate
-from ragward.gateway.cli.common import json_option, note, open_workspace, operator
+from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator
 
 if TYPE_CHECKING:
     from ragward.gateway.workspace import Workspace
@@ -70,9 +70,12 @@ def ingest(
     given = {"collection": collection, "sensitivity": sensitivity, "readers": list(readers) or None}
     flags = validate(Access, given, "Flags")
 
+    refusals: dict[str, str] = {}
+
     def one_pass(workspace: Workspace) -> Report:
         with _progress_bar() as progress:
             run = start_run(workspace, operator(), uuid.uuid4().hex, progress, dry_run=dry_run, revive=revive)
+            run = replace(run, refusals=refusals)
             if forget:
                 run.forget(paths)
             else:
@@ -97,14 +100,16 @@ def _watch(one_pass: Callable[[], Report], seconds: float, as_json: bool) -> Non
         while True:
             try:
                 report = one_pass()
-            except PartFailedError as error:
+            except RagwardError as error:
+                if last is None and not isinstance(error, PartFailedError):
+                    raise
                 note(f"{error} Trying again in {seconds:g} seconds.")
             else:
                 problems = [outcome for outcome in report.documents if outcome.reason]
                 if problems != last or len(problems) < len(report.documents):
                     _print(report, as_json, dry_run=False)
                 last = problems
-            time.sleep(seconds)
+            sleep(seconds)
     except KeyboardInterrupt:
         sys.exit(0)
 
@@ -123,15 +128,14 @@ def _progress_bar() -> Iterator[Progress]:
 
 def _print(report: Report, as_json: bool, dry_run: bool) -> None:
     if as_json:
-        click.echo(json.dumps(report.model_dump(mode="json")))
+        emit(report)
         return
     for line in _details(report, dry_run):
-        # A file's name must not be able to drive the terminal.
-        click.echo("".join(char if char.isprintable() else ascii(char)[1:-1] for char in line))
+        emit(line)
     counts = (
         f"{count} {status}" for status, count in report.counts.items() if count or status in _ALWAYS_COUNTED
     )
-    click.echo(("Dry run, nothing was changed: " if dry_run else "") + ", ".join(counts))
+    emit(("Dry run, nothing was changed: " if dry_run else "") + ", ".join(counts))
 
 
 def _details(report: Report, dry_run: bool) -> Iterator[str]:

@@ -10,7 +10,6 @@ from ragward.common.strict import StrictModel, validate
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
 from ragward.gateway.loading import labeller_of, record_draft
-from ragward.ingestion import readers
 from ragward.ingestion.drafts import check_document_id
 from ragward.ingestion.report import Report
 from ragward.ingestion.workers import Parsers
@@ -77,14 +76,12 @@ async def put_file(
     check_document_id(name)
     # Before the body is taken, so that only those who may ingest can make the gateway parse.
     (await workspace.workers.run(workspace.rights, caller)).require_somewhere("ingest")
-    data = bytearray()
-    async for piece in request.stream():
-        data += piece
-        readers.check_size(len(data), settings)
+    request.state.body_limit = settings.max_file_mb * 2**20
+    data = await request.body()
 
     def store() -> Report:
         with Parsers(settings) as parsers:
-            contents = parsers.read(bytes(data), name)
+            contents = parsers.read(data, name)
         if contents[0].part is not None:
             # A later upload could not tell which of the earlier one's records are gone.
             raise InvalidInputError("This file holds records. Send them to POST /v1/documents.")

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from ragward.common.errors import InvalidInputError, RagwardError, TooLargeError
 from ragward.ingestion.content import Content
 from ragward.ingestion.readers.file import File
+from ragward.ingestion.readers.outline import tidy
 from ragward.ingestion.settings import IngestionSettings
 
 # Raise this when a reader gives other text for the same bytes: every file is then read again.
@@ -61,11 +62,25 @@ def read_file(file: File) -> list[Content]:
         raise InvalidInputError(
             f"damaged, or not a {file.suffix} file ({type(error).__name__}). Open it and save it again."
         ) from error
-    with_text = [replace(item, title=item.title or file.stem) for item in contents if item.sections]
+    with_text = [_finished(item, file) for item in contents if item.sections]
     if not with_text:
         causes = " ".join(warning for item in contents for warning in item.warnings)
         raise InvalidInputError(f"no text was found. {causes or 'Remove the file, or exclude it.'}")
     return with_text
+
+
+def _finished(content: Content, file: File) -> Content:
+    most = file.settings.max_characters
+    if sum(len(section.text) for section in content.sections) > most:
+        raise TooLargeError(
+            f"over {most:,} characters. Split it, or raise `max_characters` under [ingestion]."
+        )
+    return replace(
+        content,
+        title=content.title or tidy(file.stem),
+        margins=tuple(map(tidy, content.margins)),
+        declared_sensitivities=tuple(map(tidy, content.declared_sensitivities)),
+    )
 
 
 def as_text(contents: Sequence[Content]) -> str:

@@ -23,6 +23,16 @@ _COMMON_CODE_PAGES = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "koi8_r"),
     *("cp932", "gb18030", "cp949", "cp950", "euc_jp"),
 )
+_ALPHABETS = (  # the first wins a tie
+    ("cp1252", "àáâãäåæçèéêëìíîïñòóôõöøùúûüÿœßšžªº¿¡"),
+    ("cp1252", "áæðéíóöúýþ"),
+    ("cp1250", "ąćęłńóśźż"),
+    ("cp1250", "áäčďéěíĺľňóôŕřšťúůýž"),
+    ("cp1250", "ăâîşţ"),
+    ("cp1254", "âçğıİöşü"),
+)
+_SIGNS = "\xa0‘’“”„«»…–—•·€£¥¢§©®™°±×²µ½¼"
+_SAMPLE = 2**20
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
 
 
@@ -73,14 +83,22 @@ def _code_page(declared: str | None) -> str | None:
 def _detect(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    if _reads_as_western(sample.decode("cp1252", "replace")):
-        return "cp1252"
+    sample = b"\n".join(line for line in data[:_SAMPLE].splitlines() if not line.isascii()) or data
+    if latin := _latin_code_page(sample):
+        return latin
     best = from_bytes(sample, cp_isolation=list(_COMMON_CODE_PAGES), preemptive_behaviour=False).best()
     return best.encoding if best else "cp1252"
 
 
-def _reads_as_western(text: str) -> bool:
-    """Statistical detection is poor on a few accents, which is the commonest case."""
-    foreign = r"[\ufffdƒ†‡ˆ‰˜¤¦¨¯¸]|[^\x00-\x7f\xa0’“”«»…–—]{4}|[a-zA-Z][³¹¾¼¿¥£][a-z]|[ìøù]\w*[íáý]|[ðþý]"
-    return len(re.findall(foreign, text)) * 50 <= len(re.findall(r"[^\x00-\x7f]", text))
+def _latin_code_page(sample: bytes) -> str | None:
+    """Statistical detection is poor on a few accents, the commonest case, so see which alphabet has them."""
+    high = re.sub(rb"[\x00-\x7f]", b"", sample)
+    if sum(map(len, re.findall(rb"[\xa1-\xff]{3,}", sample))) > max(len(high) / 3, 3):
+        return None
+
+    def fit(candidate: tuple[str, str]) -> int:
+        code_page, letters = candidate
+        return sum(map((letters + letters.upper() + _SIGNS).__contains__, high.decode(code_page, "replace")))
+
+    best = max(_ALPHABETS, key=fit)
+    return best[0] if fit(best) >= 0.9 * len(high) else None

@@ -52,5 +52,5 @@ def split(text: str) -> tuple[FrontMatter, str]:
     is_prose = any(
         line and line[0] not in " \t#-[" and not _FIELD.match(line) for line in block[2].split("\n")
     )
-    fields = [(key, value.strip().strip("\"'")) for key, value in lines]
+    fields = [(key, value.partition(" #")[0].strip().strip("\"'")) for key, value in lines]
     return FrontMatter(fields), text if is_prose else text[block.end() :]

@@ -38,7 +38,12 @@ class Package:
     def xml(self, part: str) -> Any:
         """The part without namespaces, which differ between strict and transitional files."""
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-        root = etree.fromstring(self.bytes_of(part), parser)
+        try:
+            root = etree.fromstring(self.bytes_of(part), parser)
+        except etree.XMLSyntaxError as error:
+            if error.code == etree.ErrorTypes.ERR_NO_MEMORY:
+                raise MemoryError from None
+            raise
         etree.strip_elements(root, etree.Entity, with_tail=False)
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2]

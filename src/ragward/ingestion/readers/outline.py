@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from ragward.ingestion.content import Section
 
@@ -78,7 +78,7 @@ class Outline:
             start = _header_row(grid)
             end = _table_end(grid, start)
             for cells in grid[:start]:
-                self.paragraph(" ".join(dict.fromkeys(cells)))
+                self.paragraph(" ".join(cells))
             self._add(_table_lines(grid[start:end]))
             grid = grid[end:]
 
@@ -128,11 +128,19 @@ def _trimmed(row: Sequence[str]) -> list[str]:
 
 
 def _header_row(grid: Sequence[Sequence[str]]) -> int:
-    """Title rows hold one value, or far fewer than the rows below. A table needs two rows and columns."""
-    filled = [sum(map(bool, cells)) if len(set(cells) - {""}) > 1 else 1 for cells in grid[:50]]
-    widest = max(filled, default=0)
-    start = next((row for row, count in enumerate(filled) if count > 1 and count * 2 >= widest), len(grid))
-    return start if start < len(grid) - 1 else len(grid)
+    """The first row that is no title, or the end: a table needs two rows and two columns."""
+    filled = [[n for n, cell in enumerate(cells) if cell] for cells in grid[:50]]
+    for row, (columns, below) in enumerate(pairwise(filled)):
+        is_sparse = len(columns) < 2 or 2 * len(columns) < max(map(len, filled))
+        # Such as `Exported | 1 May`, above a wider row of words.
+        is_note = (
+            below[-1] > columns[-1]
+            and len(below) > len(columns)
+            and not any(map(_FIGURE.fullmatch, grid[row + 1]))
+        )
+        if not is_sparse and not is_note:
+            return row
+    return len(grid) if len(grid) <= len(filled) or max(map(len, grid)) < 2 else 0
 
 
 def _table_end(grid: list[list[str]], start: int) -> int:

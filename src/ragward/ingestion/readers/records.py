@@ -92,14 +92,16 @@ def _content(record: Any, part: str | None, fields: RecordFields, stem: str) -> 
         is_body = not name or name.lower() in _BODY_FIELDS or fields.text == (name,)
         for paragraph in (text if is_body else f"{name}: {text}").split("\n\n"):
             outline.paragraph(paragraph)
-    metadata: dict[str, MetadataValue] = {}
-    for path in fields.metadata:
-        if (value := _field(record, path)) is not None:
-            metadata[path] = (
-                [text for _, text in _leaves(value, "")] if isinstance(value, list | dict) else value
-            )
+    kept = {path: _field(record, path) for path in fields.metadata}
+    metadata = {path: _metadata_value(value) for path, value in kept.items() if value is not None}
     declared = tuple(text for _, text in _leaves(_field(record, "sensitivity"), ""))
     return Content(outline.title, outline.sections(), metadata, part, declared_sensitivities=declared)
+
+
+def _metadata_value(value: Any) -> MetadataValue:
+    if isinstance(value, list | dict):
+        return [tidy(text) for _, text in _leaves(value, "")]
+    return value if isinstance(value, int | float) else tidy(value)
 
 
 def _field(record: Any, *paths: str) -> Any:
