@@ -1,31 +1,26 @@
 """The embedded index: one LanceDB table in the workspace's data folder."""
 
-import math
 import secrets
 import shutil
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import timedelta
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import lancedb
 import numpy as np
 import pyarrow as pa
 from filelock import FileLock
 from lancedb.index import FTS, Bitmap, BTree, IvfFlat, LabelList
-from lancedb.query import MatchQuery
 
-from ragward.common.errors import ConfigurationError, failing_as
+from ragward.common.errors import ConfigurationError, PartFailedError, failing_as
 from ragward.stores.indexes.base import Hit, IndexEntry, SearchScope, Vector
+from ragward.stores.indexes.embedded_view import PARTITION_ROWS, View, partitions_of, vector_indexes
 from ragward.stores.indexes.tokens import checked_keys, name_tokens
 
-PARTITION_ROWS = 1000
-COMPARED_VECTORS = 20_000  # a scope no larger than this is searched exactly
-LEAST_PROBED_SHARE = 0.1
-
 _TABLE = "nodes"
+_ATTEMPTS = 4
 _VERBATIM = FTS(
     base_tokenizer="whitespace",
     max_token_length=None,
@@ -43,11 +38,17 @@ _COLUMN_INDEXES = {
 }
 
 
+class _Open(NamedTuple):
+    connection: Any
+    latest: Any  # the table, following every write
+    view: View
+
+
 class EmbeddedIndex:
     def __init__(self, folder: Path, dimensions: int) -> None:
         self._folder = folder
         self._dimensions = dimensions
-        self._view: _View | None = None
+        self._open: _Open | None = None
         names = pa.list_(pa.string())
         self._schema = pa.schema(
             [(column, pa.string()) for column in ("node", "document", "write", "label", "terms")]
@@ -59,15 +60,15 @@ class EmbeddedIndex:
             self._folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{self._folder}.lock"):
                 self._create_missing_parts()
-            self._view = _View(self._open())
+            self._open = self._connect()
 
     def replace(self, document_keys: Collection[str], entries: Sequence[IndexEntry]) -> None:
         if not document_keys:
             return
-        if self._view is None:
+        if self._open is None or not self._folder.exists():
             self.check()
         with _failing():
-            table, write = self._current().table, secrets.token_hex(8)
+            table, write = self._current().latest, secrets.token_hex(8)
             # New rows first, so that a document never drops out of search while it is replaced.
             if entries:
                 table.add(self._rows(entries, write))
@@ -76,42 +77,36 @@ class EmbeddedIndex:
                 table.delete(outdated)
 
     def search_vector(self, vector: Vector, scope: SearchScope, limit: int) -> list[Hit]:
-        def query(view: _View, where: str) -> Any:
-            nearest = view.table.search(vector, vector_column_name="vector", query_type="vector")
-            return nearest.distance_type("dot").nprobes(view.probes(where))
-
-        return [Hit(node, 1 - distance) for node, distance in self._search(query, "_distance", scope, limit)]
+        if scope.is_empty or limit < 1:
+            return []
+        return self._search(lambda view: view.nearest(vector, _where(scope), limit))
 
     def search_keyword(self, terms: Sequence[str], scope: SearchScope, limit: int) -> list[Hit]:
-        def query(view: _View, _where: str) -> Any:
-            return view.table.search(MatchQuery(" ".join(dict.fromkeys(terms)), "terms"), query_type="fts")
-
-        return [Hit(*row) for row in self._search(query, "_score", scope, limit)] if terms else []
+        if scope.is_empty or limit < 1 or not terms:
+            return []
+        return self._search(lambda view: view.matching(terms, _where(scope), limit))
 
     def count(self) -> int:
         with _failing():
-            return int(self._current().table.count_rows())
+            return int(self._current().latest.count_rows())
 
     def optimize(self) -> None:
         with _failing():
-            view = self._current()
-            stats = view.table.stats()
-            rows = stats["num_rows"]
-            unindexed = max(index.num_unindexed_rows for index in view.table.list_indices())
+            table = self._current().latest
+            stats, indexes = table.stats(), table.list_indices()
+            rows, files = stats["num_rows"], stats["fragment_stats"]["num_fragments"]
+            outgrown = rows and not 0.5 <= partitions_of(indexes) / _partitions_for(rows) <= 2
+            if outgrown:
+                _partition_vectors(table, rows)
             # Rows and files outside the search structures are scanned by every search.
-            if (
-                unindexed > min(rows // 50, 1000)
-                or stats["fragment_stats"]["num_fragments"] > 16 + rows // 20_000
-            ):
-                _compact(view.table)
-            wanted = _partitions_for(rows)
-            if rows and not wanted / 2 <= view.partitions <= wanted * 2:
-                _partition_vectors(view.table, rows)
-                _compact(view.table)
+            unindexed = max(index.num_unindexed_rows for index in indexes)
+            if outgrown or unindexed > min(rows // 50, 1000) or files > 16 + rows // 20_000:
+                _compact(table)
 
     def purge(self) -> None:
+        self.optimize()
         with _failing():
-            table = self._current().table
+            table = self._current().latest
             _compact(table, materialize_deletions_threshold=0.0)
             # An updated keyword index keeps the terms of deleted rows, and centroids recall their vectors.
             for column, config in _COLUMN_INDEXES.items():
@@ -120,65 +115,47 @@ class EmbeddedIndex:
             _compact(table)
 
     def drop(self) -> None:
-        self._view = None
+        self._open = None
         with _failing():
             if self._folder.exists():
                 shutil.rmtree(self._folder)
             Path(f"{self._folder}.lock").unlink(missing_ok=True)
 
     def close(self) -> None:
-        self._view = None
+        self._open = None
 
-    def _search(
-        self, query: Callable[["_View", str], Any], score: str, scope: SearchScope, limit: int
-    ) -> list[tuple[str, float]]:
-        if scope.is_empty or limit < 1:
-            return []
-
-        def run(view: _View) -> Any:
-            return (
-                query(view, where)
-                .where(where, prefilter=True)
-                .select(["node", score])
-                .limit(limit)
-                .to_arrow()
-            )
-
+    def _search(self, run: Callable[[View], list[Hit]]) -> list[Hit]:
         with _failing():
-            where = _where(scope)
-            try:
-                found = run(self._current())
-            except (OSError, RuntimeError, ValueError):
+            for _ in range(_ATTEMPTS - 1):
                 # Upkeep deletes the files of old versions, also from under a search.
-                self._view = None
-                found = run(self._current())
-        # A node is there twice for a moment while it is replaced.
-        best: dict[str, float] = {}
-        for node, value in zip(found["node"].to_pylist(), found[score].to_pylist(), strict=True):
-            best.setdefault(node, value)
-        return list(best.items())
+                with suppress(OSError, RuntimeError, ValueError):
+                    return run(self._current().view)
+                self._open = None
+            return run(self._current().view)
 
-    def _current(self) -> "_View":
-        view = self._view
-        if view is None:
-            view = self._view = _View(self._open())
-        elif view.table.version != view.version:
-            newer = _View(view.table)
-            # A connection caches every search structure that it has read, so new ones get a new connection.
-            view = self._view = newer if newer.structures == view.structures else _View(self._open())
-        return view
-
-    def _connect(self) -> Any:
-        # Without the interval, an open table never sees another process's writes.
-        return lancedb.connect(self._folder, read_consistency_interval=timedelta(0))
-
-    def _open(self) -> Any:
+    def _current(self) -> _Open:
         if not self._folder.exists():
-            raise FileNotFoundError(self._folder)
-        return self._connect().open_table(_TABLE)
+            self._open = None
+            raise PartFailedError("index", f"its folder {self._folder} is gone. Restart to rebuild it.")
+        known = self._open
+        if known is None:
+            known = self._open = self._connect()
+        elif known.latest.version != known.view.version:
+            view = View(known.connection.open_table(_TABLE), known.view)
+            # A connection caches every search structure that it has read, so new ones get a new connection.
+            is_alike = view.structures == known.view.structures
+            known = self._open = known._replace(view=view) if is_alike else self._connect()
+        return known
+
+    def _connect(self) -> _Open:
+        session = lancedb.Session.default()
+        connection = lancedb.connect(self._folder, session=session)
+        # Without the interval, an open table never sees another process's writes.
+        following = lancedb.connect(self._folder, session=session, read_consistency_interval=timedelta(0))
+        return _Open(connection, following.open_table(_TABLE), View(connection.open_table(_TABLE)))
 
     def _create_missing_parts(self) -> None:
-        connection = self._connect()
+        connection = lancedb.connect(self._folder)
         if _TABLE not in connection.list_tables().tables:
             connection.create_table(_TABLE, schema=self._schema)
         table = connection.open_table(_TABLE)
@@ -206,26 +183,6 @@ class EmbeddedIndex:
         return pa.table(columns, schema=self._schema)
 
 
-class _View:
-    """What search needs to know about one version of the table."""
-
-    def __init__(self, table: Any) -> None:
-        self.table = table
-        self.version = table.version
-        indexes = table.list_indices()
-        self.structures = {index.index_uuid for index in indexes}
-        self.partitions = max((int(name.split("_")[1]) for name in _vector_indexes(indexes)), default=0)
-        self._count = lru_cache(maxsize=256)(table.count_rows)
-
-    def probes(self, where: str) -> int:
-        """How many partitions to search. The narrower the scope, the farther apart its nodes lie."""
-        everything = 1_000_000
-        if self.partitions * PARTITION_ROWS <= COMPARED_VECTORS:
-            return everything
-        share = COMPARED_VECTORS / max(self._count(where), 1)
-        return everything if share >= 1 else math.ceil(self.partitions * max(share, LEAST_PROBED_SHARE))
-
-
 def _failing() -> AbstractContextManager[None]:
     return failing_as(
         "index", "Check that the data folder is there and its disk has room; see `ragward doctor`."
@@ -251,18 +208,14 @@ def _partitions_for(rows: int) -> int:
     return max(1, rows // PARTITION_ROWS)
 
 
-def _vector_indexes(indexes: Sequence[Any]) -> list[str]:
-    return [index.name for index in indexes if index.columns == ["vector"]]
-
-
 def _partition_vectors(table: Any, rows: int) -> None:
     """Vectors stay whole: the default, product quantisation, loses most true neighbours."""
     partitions = _partitions_for(rows)
-    name = f"vector_{partitions}" if rows else None  # LanceDB does not report the number of partitions
+    name = f"vector_{partitions}" if rows else None
     if rows:
         config = IvfFlat(distance_type="dot", num_partitions=partitions, max_iterations=10, sample_rate=64)
         table.create_index("vector", config=config, name=name)
-    for other in _vector_indexes(table.list_indices()):
+    for other in vector_indexes(table.list_indices()):
         if other != name:
             table.drop_index(other)
 

@@ -72,7 +72,7 @@ class PgvectorIndex:
         with self._writing(table) as connection:
             documents = [_array(checked_keys(document_keys))]
             connection.execute(
-                f"WITH gone AS (DELETE FROM {table} WHERE document = ANY(%s::uuid[]) RETURNING length, counts) "
+                f"WITH gone AS (DELETE FROM {table} WHERE document = ANY(%s::uuid[]) RETURNING *) "
                 + pgvector_bm25.tally(table, "gone", -1),
                 documents,
             )
@@ -154,7 +154,8 @@ class PgvectorIndex:
             # A plan cached for one reader can be a hundred times too slow for another.
             connection.execute(
                 f"SET LOCAL statement_timeout = {self._timeout_ms}; SET LOCAL jit = off; "
-                "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL plan_cache_mode = force_custom_plan",
+                "SET LOCAL max_parallel_workers_per_gather = 0; "
+                "SET LOCAL plan_cache_mode = force_custom_plan",
                 prepare=False,
             )
             yield connection
@@ -195,7 +196,7 @@ class PgvectorIndex:
         half = f"halfvec({self._dimensions})"
         connection.execute(
             "SET LOCAL enable_sort = off; SET LOCAL hnsw.iterative_scan = relaxed_order; "
-            f"SET LOCAL hnsw.ef_search = {min(1000, max(400, 2 * limit))}; "
+            f"SET LOCAL hnsw.ef_search = {min(1000, max(400, 10 * limit))}; "
             "SET LOCAL hnsw.max_scan_tuples = 100000; SET LOCAL hnsw.scan_mem_multiplier = 8",
             prepare=False,
         )
@@ -207,7 +208,8 @@ class PgvectorIndex:
         with connection.transaction():
             # A parallel build needs more shared memory than a container has by default.
             connection.execute(
-                f"SET LOCAL maintenance_work_mem = '{megabytes}MB'; SET LOCAL max_parallel_maintenance_workers = 0; "
+                f"SET LOCAL maintenance_work_mem = '{megabytes}MB'; "
+                "SET LOCAL max_parallel_maintenance_workers = 0; "
                 f"CREATE INDEX IF NOT EXISTS {self._table}_graph ON {self._table} "
                 f"USING hnsw ((vector::halfvec({self._dimensions})) halfvec_ip_ops)"
             )

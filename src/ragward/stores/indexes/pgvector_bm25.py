@@ -28,7 +28,7 @@ def best_matches(
 ) -> list[Hit]:
     """The exact best nodes, found without reading those that have only the common terms, if possible."""
     statistics = connection.execute(
-        f"SELECT term, nodes, length FROM {table}_terms WHERE term = ANY(%s) AND nodes > 0 ORDER BY nodes, term",
+        f"SELECT term, nodes, length FROM {table}_terms WHERE term = ANY(%s) AND nodes > 0 ORDER BY nodes",
         [["", *terms]],
     ).fetchall()
     frequencies = {term: nodes for term, nodes, _ in statistics}

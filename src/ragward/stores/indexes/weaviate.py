@@ -64,7 +64,7 @@ class WeaviateIndex:
         """Weaviate does its own upkeep."""
 
     def purge(self) -> None:
-        """Weaviate cannot be told to compact. Deleted terms leave its files when the collection is dropped."""
+        """Weaviate cannot be told to compact. Deleted terms leave its files with the collection."""
 
     def drop(self) -> None:
         with self._failing():

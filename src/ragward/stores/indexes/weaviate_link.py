@@ -48,7 +48,7 @@ class WeaviateLink:
         except httpx.HTTPError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise ConfigurationError(
-                    "Weaviate's certificate is not trusted for its address. Set [index] ca_file to its issuer."
+                    "Weaviate's certificate is not trusted. Set [index] ca_file to its issuer's."
                 ) from None
             raise PartFailedError(
                 "index", f"cannot reach Weaviate ({type(error).__name__}). {REMEDY}"

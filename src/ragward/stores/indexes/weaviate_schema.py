@@ -43,8 +43,8 @@ def require_safe_schema(live: dict[str, Any], dimensions: int) -> None:
         faults.append("its objects expire")
     if faults:
         raise ConfigurationError(
-            f"The Weaviate collection {live.get('class')} is not as Ragward makes it: {'; '.join(faults[:3])}. "
-            "Delete it and restart, and it is rebuilt from the catalog."
+            f"The Weaviate collection {live.get('class')} is not as Ragward makes it: "
+            f"{'; '.join(faults[:3])}. Delete it and restart, and it is rebuilt from the catalog."
         )
 
 

@@ -1,0 +1,195 @@
+"""A workspace in one ZIP file: its database, key, settings and audit checkpoints.
+
+Indexes are left out. They are refilled from the vectors in the database.
+"""
+
+import json
+import os
+import secrets
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from sqlalchemy import Connection, Table, delete, literal, select, update
+
+from ragward.common.errors import ConflictError, InvalidInputError
+from ragward.gateway.audit.events import Event, new_request_id
+from ragward.gateway.home import POLICY_FILE
+from ragward.gateway.identity.tables import browser_sessions
+from ragward.gateway.keys import Keyring
+from ragward.gateway.settings import SETTINGS_FILE, Settings, load_settings
+from ragward.gateway.workspace import Workspace, open_database
+from ragward.stores import outbox
+from ragward.stores.database import Database
+from ragward.stores.dump import dump_rows, load_rows, one_moment, own_tables
+from ragward.stores.migrations import revision, upgrade
+from ragward.stores.tables import CATALOG_LOCK, index_versions, state
+from ragward.stores.versions import list_versions
+
+_MANIFEST, _KEY = "manifest.json", "secret.key"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    schema: str
+    taken_at: str
+    rows: dict[str, int]  # by table
+
+    @property
+    def summary(self) -> str:
+        return f"{self.rows['documents']:,} documents and {self.rows['audit_records']:,} audit records"
+
+
+def back_up(workspace: Workspace, path: Path, actor: str) -> Manifest:
+    """Consistent while gateways serve. The file appears whole or not at all, for its owner alone."""
+    if path.exists():
+        raise ConflictError(f"{path} exists already. Name a new file.")
+    try:
+        with tempfile.NamedTemporaryFile(
+            dir=path.parent, prefix=".", suffix=".partial", delete=False
+        ) as file:
+            try:
+                workspace.audit.append(Event("backup", actor, new_request_id(), "started"))
+                with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                    manifest = _fill(archive, workspace)
+                file.flush()
+                os.fsync(file.fileno())
+                file.close()
+                Path(file.name).rename(path)
+            finally:
+                Path(file.name).unlink(missing_ok=True)
+    except OSError as error:
+        raise InvalidInputError(f"Cannot write {path}: {error.strerror}.") from None
+    return manifest
+
+
+def restore_into(home: Path, path: Path, actor: str) -> Manifest:
+    """Load a backup into the empty database that `home` names. Its indexes then wait in the outbox."""
+    with _opened(path) as archive:
+        manifest = Manifest(**json.loads(archive.read(_MANIFEST)))
+        settings = _settings_for(home, archive)
+        _require_same_key(home / settings.database.key_file, archive)
+        with closing(open_database(home, settings)) as database:
+            _load(database, archive, manifest, home, settings)
+    with Workspace(home, settings) as workspace:
+        _add_file(home / POLICY_FILE, workspace.snapshots.current().policy_text.encode())
+        facts = {"taken_at": manifest.taken_at}
+        workspace.audit.append(Event("restore", actor, new_request_id(), "restored", facts=facts))
+    return manifest
+
+
+def _fill(archive: ZipFile, workspace: Workspace) -> Manifest:
+    home, settings = workspace.home, workspace.settings
+    archive.writestr(_KEY, (home / settings.database.key_file).read_bytes())
+    if (home / SETTINGS_FILE).exists():
+        archive.writestr(SETTINGS_FILE, (home / SETTINGS_FILE).read_bytes())
+    # Before the rows, or a newer checkpoint would make the restored log look cut short.
+    for checkpoint in (home / settings.audit.checkpoint_folder).glob("*.json"):
+        archive.writestr(f"checkpoints/{checkpoint.name}", checkpoint.read_bytes())
+    with one_moment(workspace.database) as connection:
+        manifest = Manifest(str(revision(connection)), datetime.now(UTC).isoformat(timespec="seconds"), {})
+        for table in own_tables(connection):
+            manifest.rows[table.name] = 0
+            with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as member:
+                for line in dump_rows(connection, table):
+                    member.write(line)
+                    manifest.rows[table.name] += 1
+    archive.writestr(_MANIFEST, json.dumps(asdict(manifest)))
+    return manifest
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[ZipFile]:
+    try:
+        with ZipFile(path) as archive:
+            yield archive
+    except OSError as error:
+        raise InvalidInputError(f"Cannot restore: {error.filename or path}: {error.strerror}.") from None
+    except (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+        raise InvalidInputError(
+            f"{path} is damaged, or not from `ragward backup`. Nothing was restored."
+        ) from None
+
+
+def _settings_for(home: Path, archive: ZipFile) -> Settings:
+    """A folder's own settings win, which is how a workspace moves to other servers."""
+    if (home / SETTINGS_FILE).exists():
+        return load_settings(home)
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / SETTINGS_FILE).write_bytes(_archived_settings(archive))
+        return load_settings(Path(folder))
+
+
+def _archived_settings(archive: ZipFile) -> bytes:
+    return archive.read(SETTINGS_FILE) if SETTINGS_FILE in archive.namelist() else b""
+
+
+def _require_same_key(path: Path, archive: ZipFile) -> None:
+    archived = Keyring(bytes.fromhex(archive.read(_KEY).decode()))
+    if path.exists() and Keyring.load(path).fingerprint != archived.fingerprint:
+        raise ConflictError(
+            f"{path} is another workspace's key. Restore into a new folder, without `ragward init`."
+        )
+
+
+def _load(database: Database, archive: ZipFile, manifest: Manifest, home: Path, settings: Settings) -> None:
+    in_use = ConflictError(
+        "The database is in use, and a restore overwrites nothing. Restore into a new folder, without "
+        "`ragward init`, or name an empty database in [database] url."
+    )
+    with database.read() as connection:
+        if revision(connection) not in (None, manifest.schema):
+            raise in_use
+    upgrade(database, manifest.schema)
+    with database.write(CATALOG_LOCK) as connection:
+        tables = {table.name: table for table in own_tables(connection)}
+        if any(_has_rows(connection, table) for name, table in tables.items() if name != state.name):
+            raise in_use
+        connection.execute(delete(tables[state.name]))
+        for name, table in tables.items():
+            with archive.open(f"tables/{name}.jsonl") as lines:
+                if load_rows(connection, table, lines) != manifest.rows[name]:
+                    raise ValueError("rows are missing")
+        _start_afresh(connection, settings)
+        _add_files(archive, home, settings)
+
+
+def _has_rows(connection: Connection, table: Table) -> bool:
+    return connection.scalar(select(literal(1)).select_from(table).limit(1)) is not None
+
+
+def _start_afresh(connection: Connection, settings: Settings) -> None:
+    connection.execute(delete(browser_sessions))  # some have been signed out since
+    # New names, since the original may still be serving from the same index server.
+    for version in list_versions(connection):
+        recipe = asdict(version.recipe) | {"index": settings.index.model_dump(mode="json")}
+        renamed = {"name": f"v{version.number}_{secrets.token_hex(4)}", "recipe": recipe}
+        connection.execute(update(index_versions).filter_by(number=version.number).values(renamed))
+        outbox.enqueue_all(connection, version.number)
+
+
+def _add_files(archive: ZipFile, home: Path, settings: Settings) -> None:
+    files = {
+        home / SETTINGS_FILE: _archived_settings(archive),
+        home / settings.database.key_file: archive.read(_KEY),
+    }
+    for name in archive.namelist():
+        if name.startswith("checkpoints/") and name.endswith(".json"):
+            files[home / settings.audit.checkpoint_folder / PurePosixPath(name).name] = archive.read(name)
+    for path, content in files.items():
+        _add_file(path, content)
+
+
+def _add_file(path: Path, content: bytes) -> None:
+    """A file that is there already is kept."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
