@@ -31,6 +31,7 @@ async def describe_session(request: Request, response: Response) -> dict[str, An
     is_local = request.app.state.workspace.settings.oidc is None
     state = {
         "method": "token" if is_local else "provider" if sessions.flow else None,
+        "user": None,
         "name": None,
         "csrf_token": None,
         "problem": unquote(_cookie(request, "problem")) or None,
@@ -40,11 +41,15 @@ async def describe_session(request: Request, response: Response) -> dict[str, An
         _set_cookie(request, response, "problem", "", seconds=0)
     if cookie := _cookie(request, "session"):
         try:
-            _, session = await sessions.resume(cookie)
+            principal, session = await sessions.resume(cookie)
         except NotAuthenticatedError as error:
             _set_cookie(request, response, "session", "", seconds=0)
             return {**state, "problem": state["problem"] or str(error)}
-        state |= {"name": session.display_name, "csrf_token": sessions.store.csrf_token(cookie)}
+        state |= {
+            "user": principal.user,
+            "name": session.display_name,
+            "csrf_token": sessions.store.csrf_token(cookie),
+        }
     return state
 
 
@@ -121,7 +126,12 @@ def _describe_demo(request: Request) -> dict[str, Any] | None:
         return None
     issue = request.app.state.workspace.authenticator.issue_local_token
     personas = [
-        {"name": persona.name, "title": persona.title, "token": issue(persona.principal, PERSONA_LIFETIME)}
+        {
+            "user": persona.principal.user,
+            "name": persona.name,
+            "title": persona.title,
+            "token": issue(persona.principal, PERSONA_LIFETIME),
+        }
         for persona in demo.personas
     ]
     return {"personas": personas, "questions": list(demo.questions)}

@@ -4,7 +4,7 @@ import { Api } from "./api.js";
 import { el, errorNotice, fill, notice } from "./dom.js";
 
 /**
- * Draw the top bar and resolve to `{api, name, demo, nav}`. If nobody is signed in, draw the sign-in card
+ * Draw the top bar and resolve to `{api, user, name, demo, nav}`. If nobody is signed in, draw the sign-in card
  * in <main> and resolve to null. A page that acts as the demo's people by itself passes `actsAsPersonas`.
  */
 export async function openPage({ actsAsPersonas = false } = {}) {
@@ -29,7 +29,7 @@ export async function openPage({ actsAsPersonas = false } = {}) {
     fill(main, card(state.problem && notice("warn", "alert", state.problem), waysToSignIn(state)));
     return null;
   }
-  return { api, name: state.name, demo: state.demo, nav };
+  return { api, user: state.user, name: state.name, demo: state.demo, nav };
 }
 
 /** Fill the top bar's `nav` from `[[href, label], ...]`. */

@@ -6,7 +6,7 @@ import { entityName, prose } from "./prose.js";
 import { citationMark, sourceList } from "./sources.js";
 
 const OUTCOMES = {
-  answered: ["good", "check", "Checked against sources"],
+  answered: ["good", "check", "Checked"],
   trimmed: ["warn", "alert", "Trimmed"],
   no_answer: [null, "info", "No answer"],
   refused: ["bad", "lock", "Refused"],
@@ -93,9 +93,10 @@ export class AnswerCard {
 }
 
 function maskingNotice({ masked, answerer }) {
-  const listed = (counts) => Object.entries(counts).map(([type, count]) => `${entityName(type)} (${count})`).join(", ");
+  const counted = ([type, count]) => entityName(type) + (count > 1 ? ` (${count})` : "");
+  const listed = (counts) => Object.entries(counts).map(counted).join(", ");
   const lines = [
-    [masked.withheld, "Masked in the sources, because your role may not see it"],
+    [masked.withheld, "Masked, as your role may not see it"],
     [answerer === "extractive" ? {} : masked.replaced, "Kept from the model"],
   ].flatMap(([counts, why]) => (listed(counts) ? el("p", `${why}: ${listed(counts)}.`) : []));
   return lines.length > 0 && notice(null, "lock", lines);

@@ -11,8 +11,8 @@ export class Asker {
   #answered = []; // earlier questions, by which the gateway understands a follow-up
 
   /** Only the demo's people have a `title`. */
-  constructor(api, name, title = null) {
-    Object.assign(this, { api, name, title });
+  constructor(api, { user, name, title = null }) {
+    Object.assign(this, { api, user, name, title });
   }
 
   /** The card in which the answer will appear. */

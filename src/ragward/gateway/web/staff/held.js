@@ -3,7 +3,7 @@
 const PREFIX = "ragward held";
 
 function key(asker, requestId) {
-  return `${PREFIX} ${encodeURIComponent(asker.name)} ${requestId}`;
+  return `${PREFIX} ${encodeURIComponent(asker.user)} ${requestId}`;
 }
 
 export function rememberHeld(asker, requestId) {

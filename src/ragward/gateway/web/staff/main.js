@@ -25,11 +25,11 @@ class Turn {
   }
 }
 
-function start({ api, name, demo, nav }) {
+function start({ api, user, name, demo, nav }) {
   let latest = null;
   const askers = demo
-    ? demo.personas.map(({ name, title, token }) => new Asker(new Api({ token }), name, title))
-    : [new Asker(api, name)];
+    ? demo.personas.map(({ token, ...person }) => new Asker(new Api({ token }), person))
+    : [new Asker(api, { user, name })];
   const switcher = demo && new RoleSwitcher(askers, (chosen) => latest?.show(chosen));
   const samples = el("div.samples", demo?.questions.map(sampleButton));
   const thread = el("div.thread");
@@ -50,7 +50,7 @@ function start({ api, name, demo, nav }) {
 
   const main = document.querySelector("main");
   main.classList.add(demo ? "comparing" : "asking");
-  fill(main, switcher?.element, heldAnswers(askers), welcome, thread, el("div.dock", samples, composer(ask)));
+  fill(main, switcher?.element, heldAnswers(askers) || welcome, thread, el("div.dock", samples, composer(ask)));
   main.querySelector("textarea").focus({ preventScroll: true });
   linkToConsole(nav, askers);
 }
@@ -71,7 +71,7 @@ function heldAnswers(askers) {
       return el("section.turn", el("h2.question", `Your question of ${when}`), card.element);
     }),
   );
-  return turns.length > 0 && el("div.thread", turns);
+  return turns.length > 0 && el("div.thread.held", turns);
 }
 
 function welcomeText(demo) {

@@ -3,7 +3,8 @@
 
 import { el } from "../dom.js";
 
-const PIECES = /(<[A-Z][A-Z_]*(?:_\d+)?>|\[\d+(?:, ?\d+)*\]|\*\*[^*\n]+\*\*|`[^`\n]+`)/;
+// A marker takes the word before it along, so that it never starts a line alone.
+const PIECES = /(<[A-Z][A-Z_]*_\d+>|[^\s<>*`[\]]{0,20} ?\[\d+(?:, ?\d+)*\]|\*\*[^*\n]+\*\*|`[^`\n]+`)/;
 const ENTITY_NAMES = new Map([
   ["PERSON", "name"],
   ["CREDIT_CARD", "card number"],
@@ -26,9 +27,10 @@ export function prose(text, cite = () => null) {
 function marked(piece, cite) {
   if (piece.startsWith("**")) return el("strong", prose(piece.slice(2, -2), cite));
   if (piece.startsWith("`")) return el("code", piece.slice(1, -1));
-  if (piece.startsWith("[")) {
-    const marks = piece.match(/\d+/g).map((number) => cite(Number(number)));
-    return marks.every(Boolean) ? marks : piece;
+  if (piece.endsWith("]")) {
+    const [word, numbers] = piece.split("[");
+    const marks = numbers.match(/\d+/g).map((number) => cite(Number(number)));
+    return marks.every(Boolean) ? el("span.unbroken", word, marks) : piece;
   }
   return el("span.masked", { title: "Hidden from you by policy" }, piece);
 }
