@@ -18,5 +18,7 @@ def compose(quotes: Sequence[Quote], texts: Sequence[str]) -> str:
     """The answer, from the text of each quote: a paragraph for each passage, with its citation."""
     paragraphs = []
     for passage, group in groupby(zip(quotes, texts, strict=True), key=lambda pair: pair[0].passage):
-        paragraphs.append("\n".join(text for _, text in group) + f" [{passage + 1}]")
+        text = "\n".join(text for _, text in group)
+        # A marker after a closing fence would keep the code block open.
+        paragraphs.append(text + ("\n" if text.endswith("```") else " ") + f"[{passage + 1}]")
     return "\n\n".join(paragraphs)

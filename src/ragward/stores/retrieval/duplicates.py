@@ -5,23 +5,23 @@ from collections.abc import Sequence
 from ragward.stores.retrieval.source import ScoredNode
 
 _MOST_DIFFERENCE = 0.1  # the share of their words in which two copies may differ
+_COPY_WEIGHT = 0.5
 
 
 def distinct_first(ranked: Sequence[ScoredNode], count: int) -> list[ScoredNode]:
-    """The best `count` nodes. Near-copies of a better node are not dropped: they come last, scored 0."""
-    distinct: list[ScoredNode] = []
-    copies: list[ScoredNode] = []
+    """The best `count` nodes, once each has lost half its score for every better node that it nearly copies."""
+    rescored: list[ScoredNode] = []
     seen: list[frozenset[str]] = []
+    distinct = 0
     for scored in ranked:
-        if len(distinct) == count:
+        if distinct == count:
             break
         words = frozenset(scored.node.searchable_text.casefold().split())
-        if any(_is_copy(words, other) for other in seen):
-            copies.append(ScoredNode(scored.node, 0.0))
-        else:
-            distinct.append(scored)
-            seen.append(words)
-    return [*distinct, *copies][:count]
+        copied = sum(_is_copy(words, other) for other in seen)
+        rescored.append(ScoredNode(scored.node, scored.score * _COPY_WEIGHT**copied))
+        seen.append(words)
+        distinct += not copied
+    return sorted(rescored, key=lambda scored: -scored.score)[:count]
 
 
 def _is_copy(words: frozenset[str], other: frozenset[str]) -> bool:

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from ragward.inference.embedder import Embedder
     from ragward.inference.reranker import Reranker
 
-LEAST_DEPTH = 30  # hits taken from each search; more found nothing more
+LEAST_DEPTH = 30  # hits taken from each search
 MOST_TERMS = 200
+LONG_QUESTION = 8  # stems
 TURN_WEIGHTS = (0.3, 0.18, 0.1)  # of the earlier turns' vectors, latest first, beside 1 for the question
-HISTORY_SHARE = 0.5  # of the keyword weight, for the search that includes earlier turns
 RERANKER_WEIGHT = 0.1  # for each logit, beside fused scores of 0 to 1
 
 
@@ -66,13 +66,18 @@ class Retriever:
         return Search(partial(self._index.search_vector, vector, scope), 1 - self._settings.keyword_weight)
 
     def _by_words(self, question: str, turns: Sequence[str], scope: SearchScope) -> list[Search]:
-        """The question is also searched alone, so that a long history cannot drown a change of subject."""
-        asked = _distinct(index_terms(question))
-        in_context = _distinct([*asked, *(stem for turn in turns for stem in stems(turn))])
-        shares = {asked: 1 - HISTORY_SHARE, in_context: HISTORY_SHARE} if in_context != asked else {asked: 1}
+        """The question with its phrases and, where that is worth another search, the conversation's words.
+
+        Apart, a long history cannot drown a change of subject, nor can chance phrases drown a long question.
+        """
+        queries = [index_terms(question)]
+        words = [stem for text in (question, *turns) for stem in stems(text)]
+        if turns or len(words) >= LONG_QUESTION:
+            queries.append(tuple(words))
+        weight = self._settings.keyword_weight / len(queries)
         return [
-            Search(partial(self._index.search_keyword, terms, scope), share * self._settings.keyword_weight)
-            for terms, share in shares.items()
+            Search(partial(self._index.search_keyword, _distinct(terms), scope), weight)
+            for terms in queries
             if terms
         ]
 

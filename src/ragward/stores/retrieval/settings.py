@@ -14,7 +14,7 @@ class RetrieverSettings(StrictModel):
         default="hybrid", description="Search by meaning (`vector`), by words (`keyword`), or by both."
     )
     keyword_weight: float = Field(
-        default=0.5, gt=0, lt=1, description="The keyword search's share of a hybrid score."
+        default=0.6, gt=0, lt=1, description="The keyword search's share of a hybrid score."
     )
     rerank: int = Field(
         default=0,

@@ -1,0 +1,125 @@
+"""When `no_answer` is given, and how often an extractive answer is right: python -m benchmarks.abstention"""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import mean
+
+import yaml
+
+from benchmarks import corpora
+from benchmarks.corpora import Question
+from benchmarks.support import print_table
+from ragward.common.digest import digest
+from ragward.evaluators.coverage import MOST_PASSAGES, Coverage
+from ragward.evaluators.extractive.answerer import ExtractiveAnswerer
+from ragward.evaluators.faithfulness.claims import split
+from ragward.inference.models import Models
+from ragward.inference.settings import ModelSettings
+from ragward.stores.nodes import Node
+from ragward.stores.retrieval.retriever import Retriever
+from ragward.stores.retrieval.settings import RetrieverSettings
+from ragward.stores.terms import stems
+from tests.support.retrieval import SCOPE, ListedNodes
+
+SETS = ("squad2", "mtrag-un", "handbook")
+MOST_QUESTIONS = 400
+HANDBOOK_QUESTIONS = Path(__file__).parent / "data" / "handbook_questions.yaml"
+
+Case = tuple[Question, list[Node]]
+Answer = list[tuple[Node, str]]  # what is quoted, and from where
+
+
+def questions(name: str, *, held_out: bool) -> list[Question]:
+    if name != "handbook":
+        half = [question for question in corpora.questions(name) if question.is_held_out == held_out]
+        return sorted(half, key=lambda question: digest(question.id))[:MOST_QUESTIONS]
+    found = []
+    for kind, listed in yaml.safe_load(HANDBOOK_QUESTIONS.read_text(encoding="utf-8")).items():
+        for line in list(listed)[held_out::2]:
+            *history, text = line.split(" // ")
+            answers = tuple(listed[line]) if kind == "covered" else ()
+            found.append(Question(line, text, tuple(history), answers=answers))
+    return found
+
+
+def retrieved(name: str, models: Models, cache: Path, *, held_out: bool) -> list[Case]:
+    corpus = corpora.nodes(name, models.embedder)
+    source = ListedNodes(corpus)
+    with corpora.indexed(corpus, models.embedder, cache) as index:
+        retriever = Retriever(index, models.embedder, lambda: models.reranker, RetrieverSettings())
+        return [
+            (q, [hit.node for hit in retriever.retrieve(q.text, q.history, SCOPE, source, MOST_PASSAGES)])
+            for q in questions(name, held_out=held_out)
+        ]
+
+
+def by_shared_words(question: Question, nodes: list[Node]) -> Answer:
+    """The baseline: if the top node has half the question's words, its two sentences that have most."""
+    asked = set(stems(question.text))
+    if 2 * len(asked.intersection(stems(nodes[0].searchable_text))) < len(asked):
+        return []
+    sentences = sorted(split(nodes[0].body.text), key=lambda each: -len(asked.intersection(stems(each.text))))
+    return [(nodes[0], sentence.text) for sentence in sentences[:2]]
+
+
+def by_answerer(models: Models, question: Question, nodes: list[Node]) -> Answer:
+    quotes = ExtractiveAnswerer(models).answer(question.text, question.history, nodes)
+    return [(nodes[each.passage], nodes[each.passage].body.text[each.start : each.end]) for each in quotes]
+
+
+def is_right(name: str, question: Question, answer: Answer) -> bool:
+    """MTRAG's reference answers are free prose, so there the first quote must come from a gold passage."""
+    if name == "mtrag-un":
+        return bool(answer) and answer[0][0].document_id in question.gold_ids
+    return any(phrase.lower() in text.lower() for phrase in question.answers for _, text in answer)
+
+
+def decisions(cases: Sequence[Case], decide: Callable[[Question, list[Node]], object]) -> tuple[list, list]:
+    """What was given for each covered question, and the figures of the decision."""
+    started = time.process_time()
+    given = [(question, decide(question, nodes)) for question, nodes in cases]
+    milliseconds = round(1000 * (time.process_time() - started) / len(cases))
+    covered = [(question, answer) for question, answer in given if question.answers]
+    answered = mean(float(bool(answer)) for _, answer in covered)
+    declined = mean(float(not answer) for question, answer in given if not question.answers)
+    return covered, [answered, declined, (answered + declined) / 2, milliseconds]
+
+
+def results(name: str, models: Models, cases: Sequence[Case]) -> Iterator[list[object]]:
+    covered = sum(bool(question.answers) for question, _ in cases)
+    label = f"{name} ({covered} + {len(cases) - covered})"
+    for method, decide in {
+        "shared words": by_shared_words,
+        "extractive": partial(by_answerer, models),
+    }.items():
+        answers, figures = decisions(cases, decide)
+        right = mean(float(is_right(name, *pair)) for pair in answers)
+        words = mean(sum(len(text.split()) for _, text in answer) for _, answer in answers if answer)
+        yield [label, method, *figures, right, round(words)]
+    _, figures = decisions(cases, lambda q, nodes: Coverage(models).is_plausible(q.text, q.history, nodes))
+    yield [label, "check before an LLM", *figures, "", ""]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--set", nargs="+", choices=SETS, default=SETS)
+    corpora.add_cache_option(parser)
+    options = parser.parse_args()
+    models = Models(ModelSettings())
+    print_table(
+        "Abstention and extractive answers, on held-out questions",
+        ["set (covered + not)", "method", "covered, answered", "uncovered, declined", "balanced", "CPU ms"]
+        + ["covered, right", "words"],
+        (
+            row
+            for name in options.set
+            for row in results(name, models, retrieved(name, models, options.cache, held_out=True))
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
