@@ -70,7 +70,8 @@ NUMBERS = [
     "Use «4111\u200b1111\u200b1111\u200b1111|CREDIT_CARD» or «５３６－２２－１９８７|US_SSN».",
     "See https://example.org/find?ssn=«536-22-1987|US_SSN» now.",
     "From «203.0.113.77|IP_ADDRESS» and «2001:db8::8a2e:370:7334|IP_ADDRESS».",
-    "Mail «ops@corp.internal|EMAIL_ADDRESS», «j.o'hara@mail.local|EMAIL_ADDRESS» or «kw [at] x.org|EMAIL_ADDRESS».",
+    "Mail «ops@corp.internal|EMAIL_ADDRESS», «j.o'hara@mail.local"
+    "|EMAIL_ADDRESS» or «kw [at] x.org|EMAIL_ADDRESS».",
     "Wallet «1BoatSLRHtKNngkdXEeobR76b53LETtpyT|CRYPTO».",
     "Account «31926819|BANK_ACCOUNT» is closed. Nothing is left in «31926819|BANK_ACCOUNT».",
 ]

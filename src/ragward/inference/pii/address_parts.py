@@ -23,7 +23,7 @@ _NEXT = regex.compile(
 _PREVIOUS = regex.compile(rf"(?r)(?<![\w$€£:@/-]|\w\.){_TOKEN}(?P<gap>\.?\)?,? ?(?:\n[ \t,>]{{0,8}})?\(?)")
 _KEYWORD = regex.compile(rf"(?i){streets.UNITS}|{streets.LEADING_TYPES}|{streets.TRAILING_TYPES}|box")
 _ABBREVIATION = regex.compile(
-    r"(?i)\w|\d\d|st|str|ave?|avda|rd|dr|blvd|apt|ste|fl|no|ul|al|mt|ft|krt|[ns][ew]"
+    r"(?i)\w|\d\d|pl|st|str|ave?|avda|rd|dr|blvd|apt|ste|fl|no|ul|al|mt|ft|krt|[ns][ew]"
 )
 _DIRECTION = regex.compile(r"(?i)north|south|east|west|[ns]?[ew]|[ns]")
 _POSTCODE_AHEAD = regex.compile(r"[^\n\d:.]{0,40}[\s,]{0,4}\d{4,6}\b")
@@ -103,7 +103,7 @@ class AddressParts:
             if not match or (has_street and "\n" in match["gap"]):
                 break
             token = match["token"]
-            if "." in match["gap"] and not _ABBREVIATION.fullmatch(token):
+            if "." in match["gap"] and not (_ABBREVIATION.fullmatch(token) or token.isdigit()):
                 break
             if self.is_part(token):
                 start = start if has_street and self._is_everyday(token) else match.start()
@@ -136,7 +136,8 @@ class AddressParts:
         )
 
     def _ends_sentence(self, last: str, gap: str, following: str) -> bool:
-        if "." not in gap or "," in gap or UNIT.fullmatch(following):
+        is_postcode = last.isdigit() and "\n" in gap and regex.search(r"\d{4}", following)
+        if "." not in gap or "," in gap or UNIT.fullmatch(following) or is_postcode:
             return False
         return not _ABBREVIATION.fullmatch(last) or (self._is_everyday(following) and not _is_initial(last))
 

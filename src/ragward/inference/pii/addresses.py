@@ -32,7 +32,8 @@ Place = tuple[int, int]
 def addresses(words: Words, text: str) -> Iterator[Span]:
     parts = AddressParts(text, words)
     finder, end_of_last = _Footholds(text, parts), 0
-    for start, end in sorted({*finder.streets(), *finder.corners(), *finder.tails(), *finder.cued()}):
+    places = {*finder.streets(), *finder.untyped(words), *finder.corners(), *finder.tails(), *finder.cued()}
+    for start, end in sorted(places):
         if end > end_of_last:
             start, end_of_last = parts.extend_left(start), parts.extend_right(end)
             yield Span(start, end_of_last, _ENTITY)
@@ -59,6 +60,16 @@ class _Footholds:
             if self._is_named(match) and self._is_feature_a_street(match):
                 yield match.span()
         yield from (match.span() for match in matches(streets.CERTAIN, self._text))
+
+    def untyped(self, words: Words) -> Iterator[Place]:
+        """`at Holmlyngen 6` and `on Záhonech 540`, but not `on Fedora 38`."""
+        for match in matches(streets.NAME_AND_NUMBER, self._text):
+            name = match["name"].split()
+            unfamiliar = sum(self._parts.is_rare(word) and not words.is_proper(word) for word in name)
+            if unfamiliar > 1 or (
+                unfamiliar and (match["where"] in ("at", "near") or not match[0].isascii())
+            ):
+                yield match.start("name"), match.end()
 
     def corners(self) -> Iterator[Place]:
         for match in matches(streets.CORNER, self._text):

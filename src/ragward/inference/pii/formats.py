@@ -22,7 +22,7 @@ _EMAIL = regex.compile(
 )
 _NOT_A_MAILBOX = regex.compile(r"^git@|@\dx\.")
 _CARD = regex.compile(
-    rf"{_START}(?:\d{{13,19}}|\d{{4}}(?:[ .-]?\d{{4}}){{3}}|\d{{4}}[ -]\d{{6}}[ -]\d{{4,5}}){_END}"
+    rf"{_START}(?:(?<!/)\d{{13,19}}|\d{{4}}(?:[ .-]?\d{{4}}){{3}}|\d{{4}}[ -]\d{{6}}[ -]\d{{4,5}}){_END}"
 )
 # Timestamps and rows of years start otherwise.
 _CARD_ISSUER = regex.compile(r"[3-6]|2[2-7]\d{14}$|(?:1800|2131)\d{11}$")
@@ -44,7 +44,7 @@ def _rules_of(recognizer: PatternRecognizer, entity: str, least_score: float = 0
 
     return [
         Rule(entity, regex.compile(rf"(?<!\w)(?:{pattern.regex})(?!\w)"), accept)
-        for pattern in recognizer.patterns
+        for pattern in recognizer.patterns  # type: ignore[has-type]
         if pattern.score >= least_score
     ]
 

@@ -11,7 +11,6 @@ import regex
 
 from ragward.inference.pii.fields import fields
 from ragward.inference.pii.overlaps import Claims
-from ragward.inference.pii.rules import any_of
 from ragward.inference.pii.runs import ACTS, INTRODUCTIONS, KIN, TITLES, Run, readable, runs
 from ragward.inference.pii.scripts import NON_LATIN_LETTER
 from ragward.inference.pii.spans import Span
@@ -20,8 +19,7 @@ from ragward.inference.token_classifier import Entity, TokenClassifier
 
 _PERSON = "PERSON"
 _MODEL_LABELS = ("PER", "PERSON")
-_LEAST_SCORE = 0.5
-_LEAST_SCORE_ALONE = 0.8
+_LIKELY, _UNSURE, _SURE = 0.5, 0.7, 0.8
 _CONTEXTS_PER_RUN = 2
 _CONTEXT_BEFORE = regex.compile(r"(?r)(?<!\w)(?:[^\s|]{1,25} {1,200}){0,5}[^\s|]{0,3}")
 _CONTEXT_AFTER = regex.compile(r"[^\s|]{0,3}(?:(?<![.!?]) {1,200}[^\s|]{1,25}){0,5}")
@@ -45,7 +43,8 @@ _PRONOUN = regex.compile(r"(?i)\b(?:he|she|his|her|him)\b")
 _NAME_LABEL = regex.compile(
     r"(?:(?:first|last|full|given|family|middle|maiden|legal|preferred|employee|patient|customer|contact|"
     r"student|candidate|holder)(?:'s)? ?name|surname|forename|user ?name|card ?holder|account holder|"
-    r"next of kin|emergency contact|(?:vor|nach)name|nom|prénom|nombre|apellidos?|姓名|氏名|名前|성명|이름|фио|имя|фамилия|"
+    r"next of kin|emergency contact|(?:vor|nach)name|nom|prénom"
+    r"|nombre|apellidos?|姓名|氏名|名前|성명|이름|фио|имя|фамилия|"
     r"الاسم|שם|नाम)"
 )
 _ROLE_LABEL = regex.compile(
@@ -182,13 +181,7 @@ class NameFinder:
 
     def _named_words(self, run: Run, offset: int, entities: list[Entity]) -> tuple[int, int] | None:
         words, shift = run.words, offset - run.start
-        is_unknown_word = len(words) == 1 and words[0].lower() not in LISTED_NAMES
-        least = _LEAST_SCORE_ALONE if is_unknown_word else _LEAST_SCORE
-        people = [entity for entity in entities if entity.label in _MODEL_LABELS and entity.score >= least]
-        if all(map(self._is_namelike, words)) and _PRONOUN.search(run.after().split(".")[0]):
-            people += [
-                entity for entity in entities if entity.label == "ORG" and entity.score < _LEAST_SCORE_ALONE
-            ]
+        people = [entity for entity in entities if self._is_person(run, entity)]
         named = [
             index
             for index, (start, end) in enumerate(run.places)
@@ -203,6 +196,18 @@ class NameFinder:
         while stop < len(words) and self._is_namelike(words[stop]):
             stop += 1
         return first, stop
+
+    def _is_person(self, run: Run, entity: Entity) -> bool:
+        words, is_sure = run.words, entity.score >= _SURE
+        if entity.label not in _MODEL_LABELS:
+            # The model wavers between place and company on names from countries that it saw little of.
+            is_hinted = len(words) == 2 or bool(_PRONOUN.search(run.after().split(".")[0]))
+            is_unfamiliar = not any(
+                self._words.is_common(word) or _PRODUCT_SPELLING.search(word) for word in words
+            )
+            return is_hinted and is_unfamiliar and entity.score < _UNSURE
+        is_familiar = self._words.is_proper(words[0]) or not words[0].isascii()
+        return is_sure or (entity.score >= _LIKELY and (len(words) > 1 or is_familiar))
 
     def _mentioned(self, run: Run, known: set[str]) -> Run | None:
         """A surname or given name alone, when the document has the whole name elsewhere."""

@@ -26,11 +26,13 @@ _LABELS = {
     "nric (?-i:[A-Z]{2}-ID) pesel personnummer steuer_id codice_fiscale ppsn",
     "CREDIT_CARD": "cards? cc visa mastercard amex maestro",
     "IBAN_CODE": "iban",
-    "BANK_ACCOUNT": "(?<!(?:aws|cloud|user|service).)accounts?(?!_for) acct a/c routing aba sort_code bsb konto(?:nummer)? checking savings",
+    "BANK_ACCOUNT": "(?<!(?:aws|cloud|user|service).)accounts?(?!_for) acct a/c routing "
+    "aba sort_code bsb konto(?:nummer)? checking savings",
     _BIRTH: r"born dob d\.o\.b birth(?:_date|day)? geburtsdatum geboren naissance nacimiento",
     _PHONE: r"(?:tele|cell)?phones? tel telefon[eo]? tél(?:éphone)? teléfono ph mobile mob cell fax desk "
     r"call(?:s|ed|ing)? dial(?:ed)? ring text(?:ed)? sms whatsapp contact(?:ed)? reach(?:ed)? hotline "
-    r"landline voicemail messages? answer(?:s|ing)? (?:my|his|her|their|your|this|new)_number",
+    r"landline voicemail messages? answer(?:s|ing)? (?:my|his|her"
+    r"|their|your|this|new)_number (?:me|us)_(?:on|at)",
     _IMPERSONAL: "order invoice isbn issn ticket tracking serial part sku reference ref case version form "
     "contract transaction doi patent code amount total balance fein ein fee price salary population",
 }
@@ -52,8 +54,10 @@ _DATE = (
     rf"|{_DAY}(?: of |[ .-]{{1,2}}){_MONTH}(?:,?[ -](?:19|20)?\d\d)?|{_MONTH} {_DAY}(?: ?,? (?:19|20)\d\d)?)"
 )
 _NUMBER = (
-    r"(?:\+ ?|[A-Z]{1,2} (?=\d{6}))?(?:\(\+?\d{1,5}\)[\s.-]?)?(?:[A-Za-z]{1,6}-){0,3}[A-Za-z]{0,6}\d[A-Za-z\d]{0,33}+"
-    r"(?:(?:[./-]|(?<![\d.-]{8})(?: | - )| ?\(\d{1,5}\)[ .-]?)(?!\d{1,2}(?:[:/]\d| ?[ap]m|st|nd|rd|th))[A-Z]{0,4}\d[A-Z\d]{0,19}+){0,8}"
+    r"(?:\+ ?|[A-Z]{1,2} (?=\d{6}))?(?:\(\+?\d{1,5}\)(?:[./-]|\s{0,6}))?"
+    r"(?:[A-Za-z]{1,6}-){0,3}[A-Za-z]{0,6}\d[A-Za-z\d]{0,33}+"
+    r"(?:(?:[./-]|(?<![\d.-]{8})(?: | - )| ?\(\d{1,5}\)[ .-]?)(?!\d{1,2}(?:[:/]\d"
+    r"| ?[ap]m|st|nd|rd|th))[A-Z]{0,4}\d[A-Z\d]{0,19}+){0,8}"
     r"(?:-[A-Z]\b)?(?P<extension>,? ?(?i:x|ext\.?|extension) ?\d{1,6})?"
 )
 _CANDIDATE = regex.compile(
@@ -64,8 +68,10 @@ _NOT_AN_IDENTIFIER = regex.compile(
 )
 _LATER_EVENT = regex.compile(r"(?i)(?:\b(?:19|20)\d\d\b|died)(?:(?!born|birth|dob)[^|\n.]){0,40}$")
 _DIALLED = regex.compile(r"[+(\d][\d\s()./+-]+")
-_NORTH_AMERICAN = regex.compile(r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\)[\s.-]?\d{3}[ .-]?|\d{3}[.-]\d{3}[.-])\d{4}")
-_TRUNK_PREFIX = regex.compile(r"(?:\(0?\d{1,4}\) ?|0\d{1,4}[ ./-])\d{2,8}(?:[ .-]\d{2,6}){0,4}")
+_NORTH_AMERICAN = regex.compile(r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\)[\s.-]*\d{3}[ .-]?|\d{3}[.-]\d{3}[.-])\d{4}")
+_TRUNK_PREFIX = regex.compile(
+    r"(?:\(0?\d{1,4}\)[ ./-]?|0{1,2}[1-9]\d{0,3}[ ./-])\d{1,8}(?:[ ./-]\d{2,6}){0,4}|0[1-9]\d{8,9}"
+)
 _LOCAL = regex.compile(r"\d{2,5}[ -]\d{3,5}[ -]\d{4}|[6-9]\d{4} \d{5}")
 _DIGITS = {"CREDIT_CARD": (12, 19), "US_SSN": (9, 9), "US_ITIN": (9, 9), "UK_NHS": (10, 10), _PHONE: (7, 15)}
 
@@ -119,7 +125,7 @@ class NumberFinder:
         if match["extension"] or _PHONE_KIND_AFTER.match(match.string, match.end()):
             return True
         if _TRUNK_PREFIX.fullmatch(value):
-            return 8 + (value[0] == "0") <= digits <= 13
+            return 8 + (value[0] == "0") <= digits <= 14
         return bool(_LOCAL.fullmatch(value) and self._phones.analyze(value, [_PHONE]))
 
 

@@ -146,4 +146,5 @@ def _anonymize(text: str, places: list[tuple[int, int, str]]) -> str:
     # The default operator writes `<TYPE>`, so each placeholder goes in as a type of its own.
     results = [RecognizerResult(placeholder[1:-1], start, end, 1.0) for start, end, placeholder in places]
     with failing_as("PII masking"):
-        return str(AnonymizerEngine().anonymize(text, results, merge_entities_with_spaces=False).text)
+        engine = AnonymizerEngine()  # type: ignore[no-untyped-call]
+        return str(engine.anonymize(text, results, merge_entities_with_spaces=False).text)

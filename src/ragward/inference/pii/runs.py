@@ -38,7 +38,8 @@ _NOT_PROSE = regex.compile(
 )
 _PART = r"(?:(?:[a-z]{1,2}[-'])?\p{Lu}[\p{L}\p{M}]{0,30}+(?:(?!'s\b)['-][\p{L}\p{M}]{1,30}+){0,3}+(?![^\W_]))"
 _RUN = regex.compile(
-    rf"(?<![^\W_]|[@#\\])(?P<word>{_PART})(?:(?:(?<=\b\p{{Lu}})\. ?| )(?:\L<particles> ){{0,2}}(?P<word>{_PART})){{0,7}}",
+    rf"(?<![^\W_]|[@#\\])(?P<word>{_PART})(?:(?:(?<=\b\p{{Lu}})\. ?| )"
+    rf"(?:\L<particles> ){{0,2}}(?P<word>{_PART})){{0,7}}",
     particles=PARTICLES,
 )
 _ONE_CASE_WORD = regex.compile(

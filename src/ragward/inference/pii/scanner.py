@@ -74,12 +74,15 @@ def _phrases(lists: Mapping[str, Sequence[str]]) -> Phrases:
 
 
 def _spread(document: Sequence[Claims]) -> None:
-    """Mark a value wherever it recurs, since its label may stand beside it only once."""
+    """Mark a value wherever it recurs, since its label may stand beside it only once.
+
+    One-word names are left to the name finder, which knows when Green is a colour.
+    """
     found = Phrases()
     for claims in document:
         for span in claims.spans():
             value = claims.text[span.start : span.end]
-            if span.type != "PERSON" or not value.istitle() or " " in value:  # lone names need their context
+            if span.type != "PERSON" or " " in value or regex.match(NON_LATIN_LETTER, value):
                 found.add_detected(value, span.type)
     for claims in document:
         for span in found.find(claims.text):

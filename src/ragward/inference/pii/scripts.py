@@ -54,5 +54,7 @@ def handles(words: Words, text: str) -> Iterator[Span]:
         parts = [part.lower() for part in regex.findall(r"[A-Z]?[a-z]+|[A-Z]+", match["value"])]
         rare = [len(part) > 3 and not words.is_common(part) and not words.is_compound(part) for part in parts]
         is_numbered = match["value"][-1].isdigit() and len(parts) == 1
-        if not GIVEN_NAMES.isdisjoint(parts) or ("-" not in match[0] and (all(rare) or is_numbered)):
+        if not GIVEN_NAMES.isdisjoint(parts) or (
+            "-" not in match[0] and not match[0].isupper() and (all(rare) or is_numbered)
+        ):
             yield Span(*match.span("value"), "PERSON")

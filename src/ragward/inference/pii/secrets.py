@@ -15,7 +15,8 @@ _SECRET = "SECRET"
 # A key that was cut off has no end line, so take the body line by line.
 _PRIVATE_KEY = regex.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:\s|\\n){0,40}+(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=\n|\\n|\s?-----|$)|[\w-]{4,12}: .{1,80}))*+"
+    r"(?:(?:\s|\\n){0,40}+(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=\n"
+    r"|\\n|\s?-----|$)|[\w-]{4,12}: .{1,80}))*+"
     r"(?:(?:\s|\\n){0,40}+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?"
 )
 _ISSUED_KEY = regex.compile(
@@ -29,7 +30,8 @@ _IN_HEADER = regex.compile(r"\b(?:[Bb]earer|Basic) (?P<value>[\w.~+/-]{16,}+=*+)
 
 _PASSWORD = any_of("pass_(?:word|phrase|code) passwd pwd passwort kennwort contraseña mot_de_passe")
 _KEY = any_of(
-    "secret (?<![a-z])token (?:access|auth|api|refresh|session)token credentials? (?:api|access|secret|private|account|licen[cs]e|signing|auth)_key"
+    "secret (?<![a-z])token (?:access|auth|api|refresh|session)token credentials? (?:api"
+    "|access|secret|private|account|licen[cs]e|signing|auth)_key"
 )
 _CODE = any_of("(?-i:PIN) pin(?=_(?:code|number|is)|:) cvv cvc security_code (?:door|access|alarm)_code")
 _LINK = r"""(?:[*"'`]{0,2} ?(?:=>|:=|[:=])[*]{0,2}|(?: [^\s:]{1,24}){0,5}?(?: (?:is|was|to)\b:?|:))"""
@@ -38,7 +40,8 @@ _VALUE = (
     r"""|[“*]{0,2}(?P<value>[^\s"'`”|]{3,500}[^\s"'`”|.,;:)*?]))"""
 )
 _AFTER_LABEL = regex.compile(
-    rf"(?i)(?:(?P<password>{_PASSWORD})|{_KEY})(?![a-z])(?=(?P<link>{_LINK})?(?:(?<=[:=>])| )[ \t]{{0,8}}{_VALUE})"
+    rf"(?i)(?:(?P<password>{_PASSWORD})|{_KEY})(?![a-z])"
+    rf"(?=(?P<link>{_LINK})?(?:(?<=[:=>])| )[ \t]{{0,8}}{_VALUE})"
 )
 _AFTER_CODE = regex.compile(rf"(?i)\b{_CODE}(?: code| number)?{_LINK}? ?(?P<value>\d{{3,8}})\b(?![ -]?\d)")
 _COLUMN = regex.compile(rf"(?:\w+ )?(?:(?P<password>{_PASSWORD})|{_KEY})s?")
