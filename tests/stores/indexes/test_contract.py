@@ -146,10 +146,8 @@ def bm25(entries, terms):
         having = [item for item in entries if term in item.terms]
         weight = math.log(1 + (len(entries) - len(having) + 0.5) / (len(having) + 0.5))
         for item in having:
-            count = item.terms.count(term)
-            scores[item.node_id] += (
-                weight * 2.2 * count / (count + 1.2 * (0.25 + 0.75 * len(item.terms) / average))
-            )
+            count, relative_length = item.terms.count(term), len(item.terms) / average
+            scores[item.node_id] += weight * 2.2 * count / (count + 1.2 * (0.25 + 0.75 * relative_length))
     return scores
 
 
@@ -164,10 +162,8 @@ def test_keyword_hits_are_ranked_by_bm25(index, monkeypatch):
         terms = chance.choices(words, weights, k=size)
         expected, hits = bm25(entries, terms), index.search_keyword(terms, scope(), 10)
         scores = [hit.score for hit in hits]
-        # Weaviate takes a node's length to be its number of distinct terms.
-        tolerance = 0.25 if type(index).__name__ == "WeaviateIndex" else 0.001
-        assert scores == pytest.approx([score for _, score in expected.most_common(10)], rel=tolerance)
-        assert scores == pytest.approx([expected[hit.node_id] for hit in hits], rel=tolerance)
+        assert scores == pytest.approx([score for _, score in expected.most_common(10)], rel=0.001)
+        assert scores == pytest.approx([expected[hit.node_id] for hit in hits], rel=0.001)
         assert scores == sorted(scores, reverse=True)
 
 

@@ -1,0 +1,25 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t ragward:0.1.0 .
+FROM python:3.11-slim-bookworm AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY src src
+RUN python -m venv /opt/ragward \
+    && /opt/ragward/bin/pip install --no-cache-dir --constraint constraints.txt ".[weaviate,postgres]"
+# The models are in the image, so a gateway downloads nothing.
+RUN /opt/ragward/bin/ragward models pull /opt/models && chmod -R a+rX /opt/models
+
+FROM python:3.11-slim-bookworm
+RUN useradd --uid 10001 --no-log-init --no-create-home ragward \
+    && install -d -o ragward -g ragward -m 0700 /workspace
+COPY --from=build /opt/ragward /opt/ragward
+COPY --from=build /opt/models /opt/models
+ENV PATH=/opt/ragward/bin:$PATH \
+    HOME=/tmp \
+    RAGWARD_HOME=/workspace \
+    RAGWARD_MODELS__FOLDER=/opt/models
+USER 10001:10001
+WORKDIR /workspace
+EXPOSE 8000
+HEALTHCHECK --start-period=120s CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/readyz')"]
+ENTRYPOINT ["ragward"]
+CMD ["serve", "--host", "0.0.0.0"]

@@ -1,0 +1,76 @@
+"""The deployment files agree with the product. No container is started."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ragward.gateway.publishing import checked_policy
+from ragward.gateway.settings import load_settings
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+COMPOSE = (DEPLOY / "compose/compose.yaml").read_text()
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"`{name}` is not on PATH")
+
+
+def test_every_compose_secret_is_required_and_has_no_default():
+    for service in yaml.safe_load(COMPOSE)["services"].values():
+        for name, value in service.get("environment", {}).items():
+            if re.search(r"(PASSWORD|SECRET|KEYS?)$", name):
+                assert re.fullmatch(r"\$\{\w+:\?[^}]*\}", value), name
+        assert all(port.startswith("127.0.0.1:") for port in service.get("ports", []))
+
+
+def test_the_compose_gateway_s_settings_load_and_match_the_realm(tmp_path):
+    services = yaml.safe_load(COMPOSE)["services"]
+    settings = load_settings(tmp_path, services["gateway"]["environment"])
+    text = (DEPLOY / "compose/ragward-realm.json").read_text()
+    realm = json.loads(text)
+    [client] = realm["clients"]
+    assert settings.oidc.issuer.endswith(f"/realms/{realm['realm']}")
+    assert client["clientId"] == settings.oidc.client_id
+    assert client["redirectUris"] == [f"{settings.server.public_url}/auth/callback"]
+    assert client["protocolMappers"][0]["config"]["included.custom.audience"] == settings.oidc.audience
+    for secret in [client["secret"], *(user["credentials"][0]["value"] for user in realm["users"])]:
+        assert secret.removeprefix("${").removesuffix("}") in services["keycloak"]["environment"]
+
+
+def test_compose_accepts_the_stack_only_with_fresh_secrets(tmp_path):
+    command = [program("docker-compose"), "config", "--quiet"]
+    folder = shutil.copytree(DEPLOY, tmp_path / "deploy", ignore=shutil.ignore_patterns(".env")) / "compose"
+    assert "new-secrets.sh" in subprocess.run(command, cwd=folder, capture_output=True, text=True).stderr
+    subprocess.run([folder / "new-secrets.sh"], check=True)
+    subprocess.run(command, cwd=folder, check=True)
+    secrets = (folder / ".env").read_text()
+    assert len(set(re.findall(r"=([0-9a-f]{48})$", secrets, re.M))) == len(secrets.splitlines())
+    assert subprocess.run([folder / "new-secrets.sh"], capture_output=True).returncode
+    assert (folder / ".env").read_text() == secrets
+
+
+def test_the_kubernetes_settings_and_policy_load():
+    settings = load_settings(DEPLOY / "kubernetes", {})
+    assert settings.index.backend == "weaviate"
+    assert checked_policy((DEPLOY / "kubernetes/policy.csv").read_text(), settings).rules
+
+
+def test_kustomize_builds_pods_that_are_not_root_and_mount_what_exists():
+    built = subprocess.check_output([program("kubectl"), "kustomize", DEPLOY / "kubernetes"])
+    resources = list(yaml.safe_load_all(built))
+    maps = {resource["metadata"]["name"] for resource in resources if resource["kind"] == "ConfigMap"}
+    pods = [item["spec"]["template"]["spec"] for item in resources if item["kind"] in ("Deployment", "Job")]
+    assert len(pods) == 2
+    for pod in pods:
+        [container] = pod["containers"]
+        assert pod["securityContext"]["runAsNonRoot"]
+        assert container["securityContext"]["readOnlyRootFilesystem"]
+        assert {mount["name"] for mount in container["volumeMounts"]} == {
+            item["name"] for item in pod["volumes"]
+        }
+        assert {item["configMap"]["name"] for item in pod["volumes"] if "configMap" in item} <= maps
