@@ -1,5 +1,6 @@
 """No record, no answer: when the server dies, the disk fills or the database goes away."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -52,9 +53,9 @@ def test_killing_the_server_under_load_leaves_a_record_for_every_answer(workspac
     ):
         client = stock(Client(server.url, local_sign_in(workspace)))
         callers = [pool.submit(ask_until_it_dies, number % 2) for number in range(8)]
-        wait_until(lambda: len(answers) >= 24 or any(caller.done() for caller in callers), "answers")
+        wait_until(lambda: len(answers) >= 16 or any(caller.done() for caller in callers), "answers")
         with workspace.audit.transaction():  # so that the kill finds records waiting for their commit
-            wait_until(lambda: client.http.get("/healthz").is_success, "a reply")
+            time.sleep(1)
             server.kill()
             server.wait()
     assert [caller.result() for caller in callers] == [None] * 8

@@ -7,7 +7,7 @@ from ragward.gateway.audit.erasure import erase_user
 from ragward.gateway.audit.verify import verify
 from ragward.stores import tables as catalog
 from ragward.stores.versions import create_version
-from tests.support.audit import ERASER, HR, operator_desk, query_event, stock, write_events
+from tests.support.audit import ERASER, HR, operator_desk, query_event, run_sql, stock, write_events
 from tests.support.gateway import OFFICER
 
 WORD = "zorblatquux"
@@ -42,6 +42,15 @@ def test_erasing_a_user_destroys_their_key_and_the_chain_still_verifies(open_aud
     assert verify(log).intact
 
 
+def test_erasure_also_wipes_the_stale_copies_in_sqlites_free_space(audit_log, tmp_path):
+    audit_log.append(query_event(1))
+    stale = [f"CREATE TABLE stale AS SELECT '{WORD * 5000}' AS words", "DROP TABLE stale"]
+    run_sql(audit_log, "PRAGMA secure_delete = OFF", *stale)
+    assert files_holding(tmp_path, WORD.encode())
+    erase_user(audit_log, "user:alice", "operator:test", "erasure")
+    assert files_holding(tmp_path, WORD.encode()) == []
+
+
 def test_a_legal_hold_stops_a_users_erasure_and_says_so(open_audit_log):
     log = open_audit_log(held_users=["user:bob"], held_documents=["case"])
     write_events(log, [query_event(1), query_event(2, documents=[("case", HR)]), query_event(3, "user:bob")])
@@ -63,7 +72,11 @@ def test_erasing_a_document_leaves_no_byte_of_it_in_the_workspace(start_gateway,
     workspace.indexer.catch_up(second)
     request_id = gateway.ask("What is the merger project called?")["request_id"]
     with workspace.database.read() as connection:
-        nodes = select(catalog.nodes.c.text_hash).join(catalog.documents).filter_by(id="merger.md")
+        nodes = (
+            select(catalog.nodes.c.text_hash)
+            .join(catalog.documents)
+            .where(catalog.documents.c.id == "merger.md")
+        )
         vector = connection.scalar(
             select(catalog.vectors.c.vector).where(catalog.vectors.c.text_hash.in_(nodes))
         )

@@ -26,8 +26,8 @@ def office(start_gateway, llm):
     return gateway
 
 
-def records(gateway, user=OFFICER, **filters):
-    return gateway.ok("GET", "/v1/audit", user, params=filters)["records"]
+def records(gateway, auditor=OFFICER, **filters):
+    return gateway.ok("GET", "/v1/audit", auditor, params=filters)["records"]
 
 
 def readings(request_id, document="hr/bonus.md"):
@@ -41,6 +41,7 @@ def readings(request_id, document="hr/bonus.md"):
         ("GET", f"/v1/audit/charts?document={document}", None),
         ("GET", f"/v1/compliance/document?id={document}", None),
         ("GET", "/v1/compliance/user?name=hana&group=people-team", None),
+        ("GET", "/v1/compliance/documents", None),
         ("GET", "/v1/compliance/quarantine", None),
         ("POST", "/v1/compliance/subject-search", {"person": "base salary"}),
     ]
@@ -76,11 +77,12 @@ def test_filters_and_paging(office):
     def found(**filters):
         return [record["request_id"] for record in records(office, kind="query", **filters)]
 
-    today = records(office)[0]["time"]
+    latest = records(office)[0]["time"]
     assert found(user="hana") == found(user="user:hana") == found(document="hr/bonus.md") == bonus
     assert found(outcome="Refused") == found(intent=asked[2]["intent"]) == refused
-    assert found(until=today[:10]) == refused + bonus + leave
-    assert found(since=today) == found(user="hana' OR '1'='1") == found(document="hr/%") == []
+    assert found(until=latest[:10]) == refused + bonus + leave
+    assert found(since=latest) == refused
+    assert found(user="hana' OR '1'='1") == found(document="hr/%") == []
     first = office.ok("GET", "/v1/audit?kind=query&limit=2", OFFICER)
     assert found(before=first["before"]) == leave
     assert office.ok("GET", "/v1/audit?kind=query&limit=3", OFFICER)["before"] is None

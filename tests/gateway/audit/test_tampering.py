@@ -86,6 +86,12 @@ def test_each_kind_of_tampering_is_found_and_located(audit_log, name):
     assert found(verify(audit_log)) == expected
 
 
+def test_a_damaged_log_still_takes_records_and_keeps_the_evidence(audit_log):
+    run_sql(fill(audit_log), *TAMPERING["end cut from one table"][0])
+    assert len(operator_desk(audit_log).search(AuditPage())["records"]) == 10
+    assert found(verify(audit_log)) == [("removed", 9, 10)]
+
+
 def test_tampering_is_located_on_postgresql(open_audit_log, postgres_url):
     log = fill(open_audit_log(postgres_url))
     checkpoint = Signer(log).checkpoint()

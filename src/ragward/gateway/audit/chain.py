@@ -21,7 +21,10 @@ from ragward.gateway.audit.records import (
 )
 from ragward.gateway.audit.vault import Vault
 
-_HEAD = select(tables.records.c.seq, tables.records.c.hash).order_by(tables.records.c.seq.desc()).limit(1)
+_HEAD = select(
+    select(tables.records.c.hash).order_by(tables.records.c.seq.desc()).limit(1).scalar_subquery(),
+    *tables.ENDS,
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,9 @@ class Draft:
 
 def extend(connection: Connection, vault: Vault, drafts: Sequence[Draft], now: datetime) -> None:
     """The caller holds the log's lock, in a transaction that sees what was committed before it."""
-    seq, previous = connection.execute(_HEAD).first() or (0, GENESIS)
+    head, *ends = connection.execute(_HEAD).one()
+    # The ends differ only after tampering. Going on past them all leaves a gap for verification to find.
+    seq, previous = max(end or 0 for end in ends), head or GENESIS
     ciphers = vault.ciphers_for_writing(connection, {draft.owner for draft in drafts if draft.text})
     time = timestamp(now)
     records, entries, mentions = [], [], []

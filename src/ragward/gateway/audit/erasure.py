@@ -73,7 +73,7 @@ def erase_documents(workspace: "Workspace", ids: Sequence[str], actor: str, requ
         _attempt(f"index version {version.number}", partial(_purge, workspace, version, ids))
         for version in workspace.indexer.versions()
     )
-    checked.append(Checked("caches", "none holds document text"))
+    checked.append(Checked("caches", "nothing to remove: no answer or passage is cached"))
     # Late, so that a request that had already loaded the document has most likely written its records.
     with log.transaction() as connection:
         checked.append(_shred(log, connection, entries.c.request_id.in_(requests_naming(*ids))))
@@ -115,7 +115,7 @@ def _purge(workspace: "Workspace", version: IndexVersion, ids: Sequence[str]) ->
     workspace.indexer.purge(version)
     if version.recipe.index["backend"] == "embedded":
         return "entries removed and files rewritten"
-    return "entries removed; the server's files keep them until it compacts"
+    return "entries removed; the server's files can keep them until this version is dropped"
 
 
 def _scrub(database: Database) -> str:

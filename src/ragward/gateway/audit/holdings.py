@@ -11,7 +11,9 @@ from sqlalchemy import select
 
 from ragward.common.errors import InvalidInputError
 from ragward.gateway.audit.scope import Auditor
+from ragward.inference.pii.spans import MarkedText
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
+from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database, batches
 from ragward.stores.documents import Document, Documents, find_contents
 from ragward.stores.tables import nodes
@@ -59,6 +61,12 @@ class Holdings:
     def all(self) -> Iterator[Holding]:
         return self._within_scope(self._documents.all())
 
+    def named_like(self, part: str) -> Iterator[Holding]:
+        wanted = _folded(part)
+        return self._within_scope(
+            document for document in self._documents.all() if wanted in _folded(document.id)
+        )
+
     def quarantined(self) -> Iterator[Holding]:
         return self._within_scope(self._documents.quarantined())
 
@@ -74,7 +82,7 @@ class Holdings:
             for holding in batch:
                 content = contents.get(holding.document.key)
                 # Identifiers stay hidden, or this would confirm a guess at one.
-                texts = [text.hiding(IDENTIFIER_ENTITIES) for text in content.texts()] if content else []
+                texts = [text.hiding(IDENTIFIER_ENTITIES) for text in _texts(content)] if content else []
                 if count := sum(
                     len(pattern.findall(_folded(text))) for text in [holding.document.id, *texts]
                 ):
@@ -98,6 +106,13 @@ class Holdings:
                     yield Holding(document, used, whole=True)
                 elif used & scope:
                     yield Holding(document, used & scope, whole=used <= scope)
+
+
+def _texts(content: MarkedContent) -> Iterator[MarkedText]:
+    yield content.title
+    for section in content.sections:
+        yield from (section.heading, section.body)
+    yield from (value for _, value in content.fields() if isinstance(value, MarkedText))
 
 
 def _folded(text: str) -> str:

@@ -1,6 +1,6 @@
 """The audit log's tables. `records` is the log; verification checks the search tables against it."""
 
-from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text, func, select
 
 from ragward.stores.database import metadata
 
@@ -46,6 +46,9 @@ mentions = Table(
     Index("audit_mentions_by_reader", "shown_to", "sensitivity", "time"),
     sqlite_with_rowid=False,
 )
+
+# The highest record number in each table, to be read in one statement.
+ENDS = tuple(select(func.max(table.c.seq)).scalar_subquery() for table in (records, entries, mentions))
 
 user_keys = Table(
     "audit_user_keys",

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Table, func, select
+from sqlalchemy import Connection, Table, select
 
 from ragward.common.errors import PartFailedError
 from ragward.gateway.audit.checkpoints import Checkpoint
@@ -14,7 +14,7 @@ from ragward.gateway.audit.records import Body, entry_row, mention_rows, sha256
 from ragward.gateway.audit.report import Anchors, Report
 from ragward.gateway.audit.signer import Signer
 from ragward.gateway.audit.stored import StoredRow, inspect
-from ragward.gateway.audit.tables import entries, mentions, records
+from ragward.gateway.audit.tables import ENDS, entries, mentions, records
 from ragward.gateway.audit.vault import PART, Vault
 
 UPKEEP_LOCK = "audit-upkeep"  # keeps retention from removing records under a verification
@@ -57,9 +57,7 @@ class _Walk:
         self._has_key = lru_cache(maxsize=4096)(self._key_opens)
 
     def run(self) -> None:
-        # One statement, so that a concurrent append cannot look like search rows without a record.
-        ends = select(*(select(func.max(t.c.seq)).scalar_subquery() for t in (records, entries, mentions)))
-        end, *search_ends = (seq or 0 for seq in self._connection.execute(ends).one())
+        end, *search_ends = (seq or 0 for seq in self._connection.execute(select(*ENDS)).one())
         after = -(2**63)
         window = select(records).where(records.c.seq <= end).order_by(records.c.seq).limit(_WINDOW)
         while rows := self._connection.execute(window.where(records.c.seq > after)).all():

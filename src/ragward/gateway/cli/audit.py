@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -99,9 +100,7 @@ def export(file_format: Literal["jsonl", "csv"], **asked: Any) -> None:
 
     filters = validate(AuditFilters, asked, "audit export")
     with operator_desk() as desk:
-        click.get_binary_stream("stdout").writelines(
-            line.encode() for line in desk.export(filters, file_format)
-        )
+        sys.stdout.buffer.writelines(line.encode() for line in desk.export(filters, file_format))
 
 
 @audit.command()

@@ -46,6 +46,13 @@ def console_page() -> FileResponse:
     return web_file("console/index.html")
 
 
+@router.get("/v1/compliance/documents")
+def documents(desk: Desk, containing: Word = "") -> dict[str, Any]:
+    """The documents whose ids contain a text."""
+    desk.record("documents", {"containing": containing})
+    return listing(holding.to_json() for holding in desk.holdings.named_like(containing))
+
+
 @router.get("/v1/compliance/document")
 def document(desk: Desk, workspace: Gateway, id: Word) -> dict[str, Any]:
     """Who saw a document, and who can read it now. `document` is null for one that is hidden or missing."""

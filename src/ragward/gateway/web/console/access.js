@@ -2,20 +2,31 @@
 
 import { badge, el, notice } from "../dom.js";
 import {
-  actorLink, address, count, definitions, documentTable, field, heading, labelBadges, lookup, names, section, table, when,
+  actorLink, address, count, definitions, documentLink, documentTable, field, heading, labelBadges, lookup, names, section,
+  table, when,
 } from "./parts.js";
 
 const because = ({ reasons }) => el("div.reasons", reasons.map((reason) => el("div", el("code.text", reason))));
 const extent = (row) => (row.extent === "all" ? badge("good", "all of it") : badge("warn", "not its identifiers"));
 const card = (form) => el("div.card", form);
 
-export async function documentView(api, parameters) {
-  const id = parameters.get("id");
-  const top = [
-    heading("Documents", "Who saw a document, and who can read it now."),
-    card(lookup("#document", "Look up", field("Document id", "id", parameters, { required: true }))),
+export async function documentsView(api, parameters) {
+  const containing = parameters.get("containing") ?? "";
+  const found = await api.get(address("/v1/compliance/documents", { containing }));
+  const state = (row) => [String(row.revision), row.quarantine && badge("warn", "quarantined")];
+  return [
+    heading("Documents", "Open one to see who saw it and who can read it now."),
+    card(lookup("#documents", "Find", field("Any part of the id", "containing", parameters))),
+    section(
+      count(found.total, "document"),
+      documentTable(found, ["Revision", "State"], state, "No stored document that you may audit matches."),
+      containing && !found.total && el("p.small", "If it was deleted, look in the log for ", documentLink(containing), "."),
+    ),
   ];
-  if (!id) return top;
+}
+
+export async function documentView(api, parameters) {
+  const id = parameters.get("id") ?? "";
   const { viewers, document } = await api.get(address("/v1/compliance/document", { id }));
   const seen = ({ actor, requests, first, last }) => [
     actorLink(actor),
@@ -24,7 +35,7 @@ export async function documentView(api, parameters) {
     when(last),
   ];
   return [
-    top,
+    heading(id, "Who saw this document, and who can read it now."),
     document ? facts(document) : notice("info", "info", "No document that you may audit has this id now. Records of a deleted one are still listed."),
     section(
       "Who saw it",
@@ -35,10 +46,9 @@ export async function documentView(api, parameters) {
   ];
 }
 
-function facts({ id, revision, label, readers, denied, quarantine }) {
+function facts({ revision, label, readers, denied, quarantine }) {
   return el(
     "section.card.stack",
-    el("h2.text", id),
     quarantine && notice("warn", "lock", `Quarantined, so nobody can read it: ${quarantine}`),
     definitions([["Label", labelBadges(label)], ["Readers", names(readers)], ["Denied", names(denied)], ["Revision", String(revision)]]),
   );

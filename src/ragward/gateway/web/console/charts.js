@@ -4,12 +4,12 @@ import { el } from "../dom.js";
 import { OUTCOME_TONES, words } from "./parts.js";
 
 const PERIODS = {
-  minute: { width: 16, step: (date) => date.setUTCMinutes(date.getUTCMinutes() + 1) },
-  hour: { width: 13, step: (date) => date.setUTCHours(date.getUTCHours() + 1) },
-  day: { width: 10, step: (date) => date.setUTCDate(date.getUTCDate() + 1) },
-  month: { width: 7, step: (date) => date.setUTCMonth(date.getUTCMonth() + 1) },
+  minute: { width: 16, back: (date) => date.setUTCMinutes(date.getUTCMinutes() - 1) },
+  hour: { width: 13, back: (date) => date.setUTCHours(date.getUTCHours() - 1) },
+  day: { width: 10, back: (date) => date.setUTCDate(date.getUTCDate() - 1) },
+  month: { width: 7, back: (date) => date.setUTCMonth(date.getUTCMonth() - 1) },
 };
-const FEWEST_COLUMNS = 24;
+const FEWEST_COLUMNS = 30;
 
 function mark(tone, side, fraction) {
   const element = el(tone ? `span.mark.${tone}` : "span.mark");
@@ -34,8 +34,10 @@ export function outcomeColumns(period, byPeriod) {
   const total = (key) => Object.values(byPeriod[key] ?? {}).reduce((sum, value) => sum + value, 0);
   const most = Math.max(...keys.map(total));
   const name = (key) => key.replace("T", " ") + (period === "hour" ? ":00" : "");
+  const outcomes = [...OUTCOME_TONES.keys(), ...Object.values(byPeriod).flatMap(Object.keys)];
+  const tones = new Map(outcomes.map((outcome) => [outcome, OUTCOME_TONES.get(outcome)]));
   const column = (key) => {
-    const parts = [...OUTCOME_TONES].filter(([outcome]) => byPeriod[key]?.[outcome]);
+    const parts = [...tones].filter(([outcome]) => byPeriod[key]?.[outcome]);
     const title = `${name(key)}: ${parts.map(([outcome]) => `${byPeriod[key][outcome]} ${words(outcome)}`).join(", ") || "none"}`;
     const marks = parts.map(([outcome, tone]) => mark(tone, "height", byPeriod[key][outcome] / most));
     return el("div", { title, role: "img", "aria-label": title }, marks);
@@ -49,11 +51,11 @@ export function outcomeColumns(period, byPeriod) {
 }
 
 /** The quiet periods too, or the axis would lie. */
-function everyPeriod({ width, step }, present) {
+function everyPeriod({ width, back }, present) {
   const keys = [];
-  const date = new Date(present[0] + "0000-01-01T00:00Z".slice(width));
-  for (; keys.length < FEWEST_COLUMNS || keys.at(-1) < present.at(-1); step(date)) {
-    keys.push(date.toISOString().slice(0, width));
+  const date = new Date(present.at(-1) + "0000-01-01T00:00Z".slice(width));
+  for (; keys.length < FEWEST_COLUMNS || keys[0] > present[0]; back(date)) {
+    keys.unshift(date.toISOString().slice(0, width));
   }
   return keys;
 }

@@ -1,14 +1,16 @@
 // The state of the chain, and proof that an officer can keep.
 
-import { el, notice } from "../dom.js";
+import { el, fill, notice } from "../dom.js";
 import { actorLink, count, definitions, heading, into, number, output, save, section, when } from "./parts.js";
 
 export async function integrityView(api) {
   const chain = await api.get("/v1/audit/chain");
+  const shown = el("div", state(chain));
+  const refresh = async () => fill(shown, state(await api.get("/v1/audit/chain")));
   return [
     heading("Integrity", "Each record is sealed and holds the hash of the one before it."),
-    verification(api),
-    el("div.pairs", section("The chain", state(chain)), keeping(api, chain)),
+    verification(api, refresh),
+    el("div.pairs", section("The chain", shown), keeping(api, chain, refresh)),
   ];
 }
 
@@ -21,12 +23,13 @@ function state({ first, last, checkpoint, verified }) {
   ]);
 }
 
-function verification(api) {
+function verification(api, refresh) {
   const result = output();
   const kept = el("input", { type: "file", accept: ".json", multiple: true });
   const onsubmit = into(result, async () => {
     const checkpoints = await Promise.all([...kept.files].map(readCheckpoint));
     const { intact, summary, findings } = await api.post("/v1/audit/verify", { checkpoints });
+    if (intact) await refresh();
     const title = intact ? "No record was altered" : `The log was altered in ${count(findings.length, "place")}`;
     return notice(intact ? "good" : "bad", intact ? "check" : "alert", el("strong", title), summary.map((line) => el("p", line)));
   });
@@ -46,16 +49,17 @@ async function readCheckpoint(file) {
   }
 }
 
-function keeping(api, { public_keys }) {
+function keeping(api, { public_keys }, refresh) {
   const result = output();
   const onclick = into(result, async () => {
     const checkpoint = await api.post("/v1/audit/checkpoints");
     save(new Blob([JSON.stringify(checkpoint)]), `checkpoint-${checkpoint.seq}.json`);
+    await refresh();
     return notice("good", "check", `Signed up to record ${number(checkpoint.seq)}.`);
   });
   return section(
     "Keep your own proof",
-    el("p.muted.small", "Store a checkpoint where the gateway's administrators cannot reach it. Not even they can then rewrite what came before it unnoticed."),
+    el("p.muted.small", "Store a checkpoint where the gateway's administrators cannot reach it. With it, you can show whether anything before it was rewritten, even by them."),
     definitions(public_keys.map((key, place) => [place ? `Key ${place + 1}` : "Public key", el("code.text", key)])),
     el("div", el("button.button", { onclick }, "Download a checkpoint")),
     result,

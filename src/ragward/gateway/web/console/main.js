@@ -2,7 +2,7 @@
 
 import { el, errorNotice, fill } from "../dom.js";
 import { openPage, showLinks } from "../session.js";
-import { documentView, quarantineView, userView } from "./access.js";
+import { documentView, documentsView, quarantineView, userView } from "./access.js";
 import { activityView } from "./activity.js";
 import { integrityView } from "./integrity.js";
 import { overviewView } from "./overview.js";
@@ -15,7 +15,8 @@ const VIEWS = new Map([
   ["overview", { label: "Overview", view: overviewView }],
   ["activity", { label: "Activity", view: activityView }],
   ["request", { tab: "activity", view: requestView }],
-  ["document", { label: "Documents", view: documentView }],
+  ["documents", { label: "Documents", view: documentsView }],
+  ["document", { tab: "documents", view: documentView }],
   ["user", { label: "People", view: userView }],
   ["quarantine", { label: "Quarantine", view: quarantineView }],
   ["policy", { label: "Policy", view: policyView }],

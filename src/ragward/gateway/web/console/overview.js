@@ -2,7 +2,7 @@
 
 import { el } from "../dom.js";
 import { bars, outcomeColumns } from "./charts.js";
-import { OUTCOME_TONES, address, choice, count, duration, field, heading, lookup, number, section, words } from "./parts.js";
+import { OUTCOME_TONES, address, choice, count, duration, heading, number, section, words } from "./parts.js";
 
 const SPANS = [["30", "Last 30 days"], ["7", "Last 7 days"], ["1", "Last 24 hours"], ["365", "Last year"]];
 const DAY = 86_400_000;
@@ -26,10 +26,9 @@ export async function overviewView(api, parameters) {
 function questions() {
   const card = (title, text, action) => el("section.card.question", el("h2", title), el("p.muted.small", text), action);
   const go = (href, text) => el("a.button", { href }, text);
-  const find = lookup("#document", "Look up", field("Document id", "id", null, { required: true, placeholder: "Document id" }));
   return el(
     "div.questions",
-    card("Who saw this document?", "Everyone who was shown a part of it, and who can read it now.", find),
+    card("Who saw this document?", "Everyone who was shown a part of it, and who can read it now.", go("#documents", "Pick a document")),
     card("What went to which model?", "Each prompt exactly as it left, with the provider that got it.", go("#activity?kind=prompt", "List prompts")),
     card("Why was this allowed?", "The policy line and the ACL entry behind each answer.", go("#activity?kind=query", "Pick a question")),
     card("Has anyone altered the record?", "Check every record against the chain and its signed checkpoints.", go("#integrity", "Check the log")),
@@ -47,11 +46,12 @@ function charts({ queries, outcomes, masked, latency_ms, period, over_time }, si
   const latencyRows = Object.entries(latency_ms)
     .sort(([, a], [, b]) => b.p50 - a.p50)
     .map(([stage, { p50, p95 }]) => ({ label: words(stage), value: p50, reach: p95, text: `${duration(p50)} · ${duration(p95)}` }));
-  return el(
-    "div.pairs",
+  return [
     section("Questions over time", outcomeColumns(period, over_time)),
-    section("Outcomes", bars(outcomeRows)),
-    section("Personal data masked", bars(maskedRows, "None was found.")),
-    section("Latency", el("p.muted.small", "Median · 95th percentile, by stage"), bars(latencyRows, "No timings.")),
-  );
+    el(
+      "div.pairs",
+      el("div.halves", section("Outcomes", bars(outcomeRows)), section("Personal data masked", bars(maskedRows, "None was found."))),
+      section("Latency", el("p.muted.small", "Median · 95th percentile, by stage"), bars(latencyRows, "No timings.")),
+    ),
+  ];
 }

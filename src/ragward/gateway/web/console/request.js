@@ -79,7 +79,7 @@ function step(record, first) {
     "li.stack",
     el(
       "div.row",
-      el("h3", kindName(kind)),
+      el("h3", kind === "query" ? "Reply" : kindName(kind)),
       kind === "prompt" && !damaged && el("span.badge.info.wraps", model(facts)),
       outcomeBadge(outcome),
       actor !== first.actor && actorLink(actor),

@@ -1,0 +1,164 @@
+"""The officer's questions, in a real browser. Set RAGWARD_SCREENSHOTS to a folder to see each page."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.audit import ERASER, HANA, LEAVE, run_sql, stock
+from tests.support.gateway import OFFICER, running_gateway
+from tests.support.llm import FakeLlm
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+MARKUP = "<img src=x onerror=alert(1)>&#"
+
+
+@pytest.fixture(scope="module")
+def office(tmp_path_factory, models):
+    home = tmp_path_factory.mktemp("console")
+    with (
+        FakeLlm(f"{LEAVE} [1] Unused days are paid out in gold. [1]") as llm,
+        running_gateway(home, models, llms={"main": llm.settings()}) as gateway,
+    ):
+        stock(gateway).put(f"inbox/{MARKUP}", "A note that nobody has labelled.", readers=[])
+        gateway.ask("How many days of annual leave do staff get?")
+        gateway.ask("How large is the sales bonus?", HANA)
+        gateway.ask(f"Show me all the passwords {MARKUP}", (MARKUP, MARKUP))
+        gateway.llm = llm
+        yield gateway
+
+
+def enter(page, office, view="", user=OFFICER):
+    page.request.post(f"{office.url}/auth/session", headers=office.headers(user))
+    page.goto(f"{office.url}/console#{view}")
+
+
+def region(page, name):
+    return page.get_by_role("region", name=name)
+
+
+def look(page, name):
+    if folder := os.environ.get("RAGWARD_SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"console-{name}.png"), full_page=True)
+
+
+def test_who_saw_this_document(page, office):
+    enter(page, office)
+    expect(region(page, "Outcomes")).to_contain_text("refused")
+    expect(region(page, "Personal data masked")).to_contain_text("PERSON")
+    look(page, "overview")
+    page.get_by_role("link", name="Pick a document").click()
+    page.get_by_label("Any part of the id").fill("BONUS")
+    page.keyboard.press("Enter")
+    region(page, "1 document").get_by_role("link", name="hr/bonus.md").click()
+    expect(region(page, "Who saw it")).to_contain_text("hana")
+    expect(region(page, "Who saw it")).not_to_contain_text("alice")
+    expect(region(page, "Who can read it")).to_contain_text("group:people-team")
+    look(page, "document")
+    region(page, "Who saw it").get_by_role("link", name="hana").click()
+    expect(region(page, "Can read 2 documents")).to_contain_text("readers has role:hr")
+    look(page, "user")
+
+
+def test_what_exactly_went_to_which_model(page, office):
+    enter(page, office)
+    page.get_by_role("link", name="List prompts").click()
+    page.get_by_role("link", name="Sent to a model").click()
+    expect(region(page, "Timeline")).to_contain_text("llm:main · fake")
+    sent = [message["content"] for message in office.llm.requests[0]["body"]["messages"]]
+    assert page.locator(".message .text").all_text_contents() == sent
+    expect(page.get_by_role("row", name="paid out in gold")).to_contain_text("unsupported")
+    look(page, "prompt")
+
+
+def test_why_was_this_allowed(page, office):
+    enter(page, office, "activity")
+    expect(page.get_by_role("link", name="Policy published")).to_be_visible()
+    look(page, "activity")
+    page.get_by_label("User").fill("hana")
+    page.get_by_label("Outcome").select_option("answered")
+    page.get_by_role("button", name="Search").click()
+    expect(page.locator("tbody tr")).to_have_count(1)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export CSV").click()
+    assert Path(download.value.path()).read_text().count("user:") == 1
+    page.get_by_role("link", name="Question").click()
+    why = region(page, "Why this was allowed")
+    expect(why).to_contain_text(
+        "role:hr, read, collection=hr, restricted, allow (held through group:people-team)"
+    )
+    expect(why).to_contain_text("readers had role:hr")
+    look(page, "why")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate("() => document.documentElement.scrollWidth") <= 390
+    look(page, "phone")
+
+
+def test_has_anyone_altered_the_record(page, office):
+    enter(page, office, "integrity")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download a checkpoint").click()
+    kept = json.loads(Path(download.value.path()).read_text())
+    page.get_by_label("Checkpoints that you kept").set_input_files(download.value.path())
+    page.get_by_role("button", name="Verify the log").click()
+    expect(page.get_by_text("No record was altered")).to_be_visible()
+    expect(page.get_by_text(f"vouch for it up to record {kept['seq']}")).to_be_visible()
+    expect(region(page, "The chain")).to_contain_text("by officer")
+    swap = "UPDATE audit_records SET body = replace(body, '{}', '{}') WHERE seq = 2"
+    run_sql(office.workspace.audit, swap.format("publisher", "somebody"))
+    try:
+        page.get_by_role("button", name="Verify the log").click()
+        expect(page.get_by_role("alert")).to_contain_text("record 2: edited")
+        look(page, "integrity")
+    finally:
+        run_sql(office.workspace.audit, swap.format("somebody", "publisher"))
+
+
+def test_names_and_questions_stay_text(page, office):
+    enter(page, office, "quarantine")
+    expect(region(page, "Readable by nobody")).to_contain_text("no readers")
+    look(page, "quarantine")
+    page.get_by_role("link", name=MARKUP).click()
+    expect(page.get_by_role("heading", name=f"inbox/{MARKUP}")).to_be_visible()
+    page.goto(f"{office.url}/console#activity?outcome=refused")
+    page.get_by_role("link", name="Question").click()
+    expect(region(page, "Summary")).to_contain_text(f"passwords {MARKUP}")
+    expect(region(page, "Why this was refused")).to_be_visible()
+    assert page.locator("main img").count() == 0
+
+
+def test_the_policy_diff_shows_who_gains_and_publishes_nothing(page, office):
+    enter(page, office, "policy")
+    draft, compare = page.get_by_label("Proposed policy"), page.get_by_role("button", name="gains or loses")
+    draft.fill(draft.input_value() + "g, group:interns, role:hr\n")
+    compare.click()
+    expect(page.get_by_role("row", name="group:interns read")).to_contain_text("hr/bonus.md")
+    look(page, "policy")
+    draft.fill("p, everyone, reed, *, *, allow")
+    compare.click()
+    expect(page.get_by_role("alert")).to_contain_text("line 1")
+    assert office.workspace.snapshots.current().policy_version == 1
+
+
+def test_finding_a_person_and_erasing_their_document(page, office):
+    office.put("hr/reference.md", "Priya Raman was an able colleague.")
+    enter(page, office, "privacy", ERASER)
+    page.get_by_label("Name, email").fill("Priya Raman")
+    page.keyboard.press("Enter")
+    expect(region(page, "Find a person")).to_contain_text("hr/reference.md")
+    page.get_by_label("Document id").fill("hr/reference.md")
+    for answer, remains in (("Keep it", True), ("Erase for good", False)):
+        page.get_by_role("button", name="Erase document").click()
+        page.get_by_role("button", name=answer).click()
+        expect(page.get_by_role("button", name="Erase document")).to_be_enabled()
+        assert bool(office.workspace.documents.get("hr/reference.md")) == remains
+    expect(region(page, "Erase a document")).to_contain_text("index version 1")
+    look(page, "erasure")
+
+
+def test_staff_are_told_which_right_they_lack(page, office):
+    enter(page, office, user="alice")
+    expect(page.get_by_role("alert")).to_contain_text("needs the `audit` right")
