@@ -190,7 +190,7 @@ def workspace(tmp_path, models):
 
 @pytest.fixture
 def cli(tmp_path, monkeypatch, models):
-    """`cli("ask", ...)` runs a command in this process, in the workspace `cli.home`, with the shared models."""
+    """`cli("ask", ...)` runs a command in this process, in `cli.home`, with the shared models."""
     from click.testing import CliRunner
 
     from ragward.gateway.cli import main

@@ -51,8 +51,8 @@ def drift(workspace: Workspace) -> str | None:
     wanted, live = workspace.index_order, workspace.indexer.live().recipe
     if wanted.embedder != live.embedder or wanted.chunk_tokens not in (None, live.chunk_tokens):
         return (
-            f"the live index uses {live.embedder} and chunks of {live.chunk_tokens} tokens, unlike the settings. "
-            "Run `ragward index build`, then `ragward index promote`."
+            f"the live index uses {live.embedder} and chunks of {live.chunk_tokens} tokens, unlike the "
+            "settings. Run `ragward index build`, then `ragward index promote`."
         )
     if wanted.index["backend"] != live.index["backend"]:
         return (

@@ -14,7 +14,7 @@ _THREADS = 12
 
 
 class Workers:
-    """Their queue is bounded by `limits.concurrent_requests`, since a request waits for one call at a time."""
+    """`limits.concurrent_requests` bounds their queue, since a request waits for one call at a time."""
 
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="request")

@@ -19,14 +19,14 @@ def likely_mistakes(policy: Policy, labels: Collection[Label]) -> Iterator[str]:
         yield "no rule allows `read`, so nobody can read anything"
     for rule in policy.rules:
         if rule.subject.startswith("role:") and rule.subject not in held:
-            yield f"line {rule.line}: no `g` line gives anyone {rule.subject}, so this {rule.effect} does nothing"
+            yield f"line {rule.line}: no `g` line gives anyone {rule.subject}, so the rule does nothing"
         if rule.action == "receive" and not rule.subject.startswith(("llm:", "role:")):
             yield f"line {rule.line}: `receive` is for llm:<name>; {rule.subject} does not include any LLM"
         for key, value in sorted(rule.scope - conditions):
             if stored := spellings.get((key, value.casefold())):
                 yield f"line {rule.line}: documents have {key}={stored}, which {key}={value} does not match"
             elif labels and rule.effect == "deny" and key != "collection":
-                yield f"line {rule.line}: no document has the tag {key}={value}, so this deny does nothing yet"
+                yield f"line {rule.line}: no document has {key}={value}, so this deny does nothing yet"
 
 
 @dataclass

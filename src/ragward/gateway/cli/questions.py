@@ -118,11 +118,11 @@ def act(
 def render_answer(answer: Answer) -> str:
     sources = [f"[{citation.number}] {_source(citation)}" for citation in answer.citations]
     claims, withheld = answer.faithfulness.claims, answer.masked.withheld
+    supported = sum(claim.supported for claim in claims)
     summary = [
         answer.outcome,
         answer.answerer,
-        claims
-        and f"{sum(claim.supported for claim in claims)} of {len(claims) + answer.faithfulness.removed} claims supported",
+        claims and f"{supported} of {len(claims) + answer.faithfulness.removed} claims supported",
         withheld and f"masked: {', '.join(sorted(withheld))}",
         f"audit record {answer.request_id}",
     ]

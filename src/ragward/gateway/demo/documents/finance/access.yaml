@@ -1,0 +1,4 @@
+collection: finance
+sensitivity: confidential
+readers: [role:finance]
+denied: [group:contractors]

@@ -1,0 +1,3 @@
+collection: hr
+sensitivity: internal
+readers: [everyone]

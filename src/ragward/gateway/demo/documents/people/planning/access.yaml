@@ -1,0 +1,3 @@
+# The collection comes from the folder above.
+sensitivity: confidential
+readers: [role:hr]

@@ -1,0 +1,2 @@
+sensitivity: restricted
+readers: [role:hr]

@@ -1,0 +1,3 @@
+collection: website
+sensitivity: public
+readers: [everyone]

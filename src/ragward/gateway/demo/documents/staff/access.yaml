@@ -1,0 +1,3 @@
+collection: staff
+sensitivity: internal
+readers: [everyone]

@@ -1,0 +1,164 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from ragward.gateway.settings import load_settings
+
+TABLE = """\
+documents:
+  pay: {collection: hr, sensitivity: restricted}
+  guide: {collection: docs, sensitivity: internal, denied: [group:temps]}
+users:
+  hana: {groups: [people-team], reads: [pay, guide]}
+  tim: {groups: [temps]}
+"""
+
+
+@pytest.fixture
+def ready(cli, tmp_path):
+    folder = tmp_path / "docs"
+    folder.mkdir()
+    (folder / "leave.md").write_text("# Leave\n\nStaff get 27 days of annual leave a year.")
+    cli("init")
+    cli("ingest", folder, "--collection", "docs", "--sensitivity", "internal", "--reader", "everyone")
+    return cli
+
+
+def add_rule(cli, line):
+    with (cli.home / "policy.csv").open("a") as file:
+        file.write(line + "\n")
+
+
+def lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_help_loads_no_model_or_server_library():
+    script = "import sys; from ragward.gateway.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
+    printed = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout
+    assert "ingest" in printed
+    heavy = {
+        "numpy",
+        "onnxruntime",
+        "fastapi",
+        "uvicorn",
+        "sqlalchemy",
+        "lancedb",
+        "presidio_analyzer",
+        "openai",
+    }
+    assert heavy.isdisjoint(printed.splitlines()[-1].split())
+
+
+def test_the_demo_answers_two_roles_differently(cli, tmp_path):
+    cli.home = tmp_path / "demo"
+    output = cli("demo", cli.home).stdout
+    sam, hana = (
+        "".join(part.split("\n\n")[0] for part in output.split(f"  {name}, ")[1:]) for name in ("Sam", "Hana")
+    )
+    assert "15 March" in sam and "<PHONE_NUMBER_1>" in sam and "refused" in sam
+    assert "3.8%" in hana and "7700 900123" in hana and "31,400" in hana
+    assert not any(secret in sam for secret in ("3.8%", "7700", "31,400", "pay-review"))
+    assert "claims supported" in sam and "audit record" in sam
+    cli("audit", "verify")
+    assert "no demo" in cli("demo", tmp_path, status=1).stderr
+
+
+def test_a_policy_change_is_warned_of_compared_and_then_binds(ready):
+    question = ("ask", "How much annual leave do staff get?", "--user", "tim", "--group", "temps", "--json")
+    add_rule(ready, "p, group:temps, read, collection=docs, public, Deny  # temps")
+    before = ready(*question)
+    assert "ragward policy apply" in before.stderr and "27 days" in lines(before)[0]["answer"]
+    assert "group:temps loses read on 1 document(s)\n  leave.md" in ready("policy", "diff").stdout
+    assert "version 2" in ready("policy", "apply").stdout
+    after = ready(*question)
+    assert (after.stderr, lines(after)[0]["outcome"]) == ("", "no_answer")
+    explained = ready("explain", "leave.md", "--user", "tim", "--group", "temps").stdout
+    assert "tim may not read leave.md" in explained and "group:temps, read, collection=docs" in explained
+    assert "Staff get 27 days" in ready("search", "leave", "--user", "ann").stdout
+
+
+def test_a_bad_policy_is_refused_and_the_published_one_stays(ready):
+    add_rule(ready, "p, temps, read, *, *, deny")
+    number = len((ready.home / "policy.csv").read_text().splitlines())
+    for command in ("check", "apply"):
+        assert f"policy.csv line {number}: 'temps' is not a name" in ready("policy", command, status=1).stderr
+    assert "ann may read" in ready("explain", "leave.md", "--user", "ann").stdout
+
+
+def test_policy_tables_expect_denial_of_whatever_is_not_listed(cli):
+    cli("init")
+    (cli.home / "policy-tests.yaml").write_text(TABLE)
+    assert "4 of 4" in cli("policy", "test").stdout
+    add_rule(cli, "p, everyone, read, *, *, allow")
+    assert "tim can read pay but should not" in cli("policy", "test", status=1).stdout
+
+
+def test_the_check_commands_need_no_workspace(cli, tmp_path):
+    def check(kind, *rows, status=0):
+        file = tmp_path / "rows.jsonl"
+        file.write_text("\r\n\r\n".join(json.dumps(row) for row in rows), encoding="utf-8-sig")
+        return cli("check", kind, file, status=status)
+
+    context = {"question": "How long?", "contexts": ["Leave lasts 26 weeks."], "label": "ignored"}
+    rows = [{"id": weeks, "answer": f"Leave lasts {weeks} weeks.", **context} for weeks in (26, 52)]
+    right, wrong = lines(check("answers", *rows))
+    assert (right["id"], right["faithful"], wrong["faithful"]) == (26, True, False) and right[
+        "score"
+    ] > wrong["score"]
+    spans = lines(check("pii", {"id": "a", "text": "😀 ann@example.org"}))[0]["spans"]
+    assert spans == [{"start": 2, "end": 17, "type": "EMAIL_ADDRESS"}]
+    mixed = check("intent", {"id": 1}, {"id": 2, "question": "How do I reset my password?"}, status=1)
+    assert lines(mixed) == [{"id": 2, "intent": "lookup"}] and "line 1: question" in mixed.stderr
+    (tmp_path / "note.md").write_text("# Note\n\nSome **bold** text.")
+    assert "Some bold text." in cli("check", "file", tmp_path / "note.md").stdout
+    assert not cli.home.exists()
+
+
+def test_the_doctor_says_what_to_fix(ready, llm):
+    assert "failed" not in ready("doctor").stdout
+    llm.fault = 404
+    (ready.home / "ragward.toml").write_text(
+        f'[llms.main]\nbase_url = "{llm.url}"\nmodel = "m"\n[chunking]\ntokens = 99'
+    )
+    report = ready("doctor", status=1).stdout
+    assert "Check base_url and model" in report and "ragward index build" in report
+
+
+@pytest.mark.parametrize(
+    ("settings", "arguments", "cause"),
+    [
+        ("", ("ask", " ", "--user", "ann"), "The question is empty"),
+        ("", ("serve", "--host", "192.0.2.1"), "set [oidc] issuer"),
+        ("", ("explain", "docs/Leave.md", "--user", "ann"), "Did you mean leave.md?"),
+        ("[limts]", ("ask", "Why?", "--user", "ann"), "did you mean 'limits'"),
+        ("[limits", ("ask", "Why?", "--user", "ann"), "not valid TOML"),
+        ('[faithfulness.actions]\nsecret = "block"', ("doctor",), "unknown level 'secret'"),
+        ('[models]\nfolder = "nowhere"', ("ask", "Why?", "--user", "ann"), "ragward models pull"),
+        ('[database]\nkey_file = "policy.csv"', ("ask", "Why?", "--user", "ann"), "hex digits"),
+    ],
+)
+def test_bad_input_is_a_short_error(ready, settings, arguments, cause):
+    (ready.home / "ragward.toml").write_text(settings)
+    assert cause in ready(*arguments, status=1).output
+
+
+def test_a_folder_that_is_no_workspace_is_left_untouched(cli):
+    assert "ragward init" in cli("search", "leave", "--user", "ann", status=1).stderr
+    assert not cli.home.exists()
+
+
+def test_the_environment_overrides_the_file(tmp_path):
+    (tmp_path / "ragward.toml").write_text('[llms.Main]\r\nbase_url = "http://a/v1"\r\nmodel = "m"', "utf-16")
+    environment = {
+        "RAGWARD_LLMS__MAIN__MODEL": "007",
+        "RAGWARD_LIMITS__REQUESTS_PER_MINUTE": "5",
+        "RAGWARD_SERVER__CORS_ORIGINS": '["https://chat.example.org"]',
+    }
+    settings = load_settings(tmp_path, environment)
+    assert (settings.llms["Main"].model, settings.limits.requests_per_minute) == ("007", 5)
+    assert settings.server.cors_origins == ("https://chat.example.org",)

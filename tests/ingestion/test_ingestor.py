@@ -1,0 +1,142 @@
+import shutil
+
+import pytest
+
+from ragward.common.errors import ConfigurationError, PartFailedError
+from ragward.ingestion.content import content_from_text
+from ragward.ingestion.drafts import Draft
+from ragward.policies.access import Access
+from ragward.stores import tables
+from tests.support.gateway import create_workspace
+
+OPEN = Access(collection="docs", sensitivity="internal", readers=["everyone"])
+TEXT = "# Leave\n\nStaff get 27 days of leave.\n\n# Pay\n\nSalaries are paid on the 25th."
+
+
+def unwitnessed(connection, changes):
+    pass
+
+
+def put(workspace, text=TEXT, document_id="guide", access=OPEN):
+    draft = Draft(document_id, content_from_text("Guide", text, {}), access)
+    return workspace.ingestor.put([draft], unwitnessed)[0]
+
+
+def stored(workspace, table):
+    with workspace.database.read() as connection:
+        return connection.execute(table.select()).all()
+
+
+@pytest.fixture
+def work(workspace, monkeypatch):
+    """The texts that were scanned and embedded since the first revision."""
+    put(workspace)
+    workspace.indexer.catch_up()
+    seen = {"mark": [], "embed_documents": []}
+    for owner, method in ((workspace.detector, "mark"), (workspace.models.embedder, "embed_documents")):
+        real, log = getattr(owner, method), seen[method]
+        monkeypatch.setattr(owner, method, lambda texts, real=real, log=log: log.extend(texts) or real(texts))
+    return seen
+
+
+def test_unchanged_content_is_not_scanned_or_embedded_again(workspace, work):
+    assert put(workspace).status == "unchanged"
+    assert put(workspace, document_id="renamed").status == "added"
+    assert put(workspace, access=Access(readers=["group:hr"])).status == "changed"
+    workspace.ingestor.amend("guide", Access(sensitivity="restricted"), unwitnessed)
+    workspace.indexer.catch_up()
+    assert work == {"mark": [], "embed_documents": []}
+
+
+def test_only_the_changed_section_is_scanned_and_embedded(workspace, work):
+    assert put(workspace, TEXT.replace("25th", "28th")).status == "changed"
+    assert work["mark"] == ["Salaries are paid on the 28th."]
+    assert work["embed_documents"] == ["Guide > Pay\nSalaries are paid on the 28th."]
+    assert len(stored(workspace, tables.vectors)) == 2
+    assert workspace.documents.get("guide").revision == 2
+
+
+def test_a_bad_draft_fails_alone_and_its_previous_revision_stays(workspace):
+    put(workspace)
+    content = content_from_text("", "Other text.", {})
+    drafts = [
+        Draft("guide", content, Access(sensitivity="secret")),
+        Draft("empty", content_from_text("", " \n", {}), OPEN),
+        Draft("bad\x00id", content, OPEN),
+        Draft("good", content, OPEN),
+        Draft("good", content, OPEN),
+        Draft("unlabelled", content, Access(readers=["everyone"])),
+    ]
+    outcomes = workspace.ingestor.put(drafts, unwitnessed)
+    assert [outcome.status for outcome in outcomes] == ["failed"] * 3 + ["added", "failed", "quarantined"]
+    assert "unknown level 'secret'" in outcomes[0].reason
+    assert workspace.documents.get("guide").revision == 1
+    workspace.indexer.catch_up()
+    assert workspace.indexer.index(workspace.indexer.live()).count() == 3
+
+
+def test_an_identifier_raises_only_its_own_node_and_is_not_indexed(workspace, work):
+    put(workspace, TEXT + "\n\n# Card\n\nThe company card is 4111 1111 1111 1111.")
+    labels = workspace.snapshots.current().labels_by_key
+    nodes = sorted(stored(workspace, tables.nodes), key=lambda node: node.ordinal)
+    assert [labels[node.label_key].sensitivity for node in nodes] == ["internal", "internal", "confidential"]
+    assert work["embed_documents"] == ["Guide > Card\nThe company card is <CREDIT_CARD>."]
+
+
+def test_a_change_whose_record_fails_is_undone(workspace):
+    def failing(connection, changes):
+        raise PartFailedError("audit log", "down")
+
+    put(workspace)
+    with pytest.raises(PartFailedError):
+        workspace.ingestor.remove(["guide"], failing)
+    assert len(stored(workspace, tables.nodes)) == 2
+
+
+def test_a_revocation_that_lands_during_a_scan_is_kept(workspace, monkeypatch):
+    put(workspace)
+    mark = workspace.detector.mark
+
+    def revoke_meanwhile(texts):
+        workspace.ingestor.amend("guide", Access(denied=["user:bo"]), unwitnessed)
+        return mark(texts)
+
+    monkeypatch.setattr(workspace.detector, "mark", revoke_meanwhile)
+    put(workspace, TEXT + " More.")
+    assert workspace.documents.get("guide").acl.denied == {"user:bo"}
+
+
+def test_a_changed_detector_rescans_what_is_stored(tmp_path, models):
+    with create_workspace(tmp_path, models) as workspace:
+        put(workspace, "The launch is called Bluebird.")
+        assert workspace.ingestor.rescan(unwitnessed) == 0
+    with create_workspace(tmp_path, models, pii={"deny": {"CODE_NAME": ["Bluebird"]}}) as workspace:
+        assert workspace.ingestor.rescan(unwitnessed) == 1
+        assert (
+            workspace.documents.content("guide").sections[0].body.hiding_all()
+            == "The launch is called <CODE_NAME>."
+        )
+
+
+def test_a_lost_index_is_refilled_without_embedding(tmp_path, models):
+    with create_workspace(tmp_path, models) as workspace:
+        put(workspace)
+        workspace.indexer.heal()
+        vectors = stored(workspace, tables.vectors)
+    shutil.rmtree(tmp_path / "data" / "indexes")
+    with create_workspace(tmp_path, models) as workspace:
+        workspace.indexer.heal()
+        assert workspace.indexer.index(workspace.indexer.live()).count() == 2
+        assert stored(workspace, tables.vectors) == vectors
+
+
+def test_an_embedder_that_is_not_the_indexs_own_is_refused(tmp_path, models, monkeypatch):
+    with create_workspace(tmp_path, models) as workspace:
+        put(workspace)
+    embed = models.embedder.embed_documents
+    monkeypatch.setattr(models.embedder, "embed_documents", lambda texts: embed(texts)[:, ::-1])
+    with (
+        create_workspace(tmp_path, models) as workspace,
+        pytest.raises(ConfigurationError, match="not the one"),
+    ):
+        put(workspace, "Other text.")
