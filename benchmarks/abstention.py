@@ -111,8 +111,7 @@ def main() -> None:
     models = Models(ModelSettings())
     print_table(
         "Abstention and extractive answers, on held-out questions",
-        ["set (covered + not)", "method", "covered, answered", "uncovered, declined", "balanced", "CPU ms"]
-        + ["covered, right", "words"],
+        ["set (covered + not)", "method", "answered", "declined", "balanced", "CPU ms", "right", "words"],
         (
             row
             for name in options.set

@@ -20,7 +20,7 @@ class Coverage:
         self._models = models
 
     def is_plausible(self, question: str, history: Sequence[str], nodes: Sequence[Node]) -> bool:
-        """Lenient, as the LLM may still decline. One related passage is enough, so the cheap test goes first."""
+        """Lenient, as the LLM may still decline. One related passage is enough."""
         inquiry = Inquiry.of(question, history)
         passages = [node.searchable_text for node in nodes[:MOST_PASSAGES]]
         shared = (len(inquiry.stems.intersection(stems(passage))) for passage in passages)

@@ -1,4 +1,4 @@
-"""What kind of question was asked. The cues are English; any other question counts as open and standing alone."""
+"""What kind of question was asked. The cues are English; a question in another language counts as open."""
 
 import re
 from collections.abc import Sequence

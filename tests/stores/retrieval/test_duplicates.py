@@ -5,8 +5,8 @@ from ragward.stores.retrieval.source import ScoredNode
 from tests.support.retrieval import make_node
 
 RULE = (
-    "Staff who travel for work may claim up to 40 euros a day for meals, provided that they keep every receipt "
-    "and send the claim to finance within one month of coming home."
+    "Staff who travel for work may claim up to 40 euros a day for meals, provided that they keep every "
+    "receipt and send the claim to finance within one month of coming home."
 )
 
 
@@ -17,7 +17,7 @@ def order(second):
 
 
 @pytest.mark.parametrize("copy", [RULE, RULE.upper(), RULE.replace("every", "each")])
-def test_a_copy_goes_last(copy):
+def test_a_copy_gives_way_to_a_distinct_node(copy):
     assert order(copy) == ["first", "other", "second"]
 
 

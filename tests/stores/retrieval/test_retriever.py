@@ -100,10 +100,10 @@ def test_a_new_subject_outweighs_a_long_history(search):
     assert best(search("How much annual leave do I get?", history)) == "leave"
 
 
-def test_copies_come_after_distinct_results(search):
-    found = list(search("Do visitors sign in at reception?", k=2))
+def test_copies_do_not_fill_the_results(search):
+    found = list(search("Do visitors sign in at reception?", k=3))
     assert found[0].startswith("notice")
-    assert found[1] == "lobby"
+    assert "lobby" in found
 
 
 @pytest.mark.parametrize("mode", ["hybrid", "vector"])

@@ -29,7 +29,7 @@ class Piece:
     text: str  # with identifiers hidden, so that the choice of a quote cannot confirm a guess
     offset: int  # of that text, in the layout's
     kind: Kind
-    line: int  # the same for the sentences of one paragraph or item
+    line: int  # the place of the first piece of its paragraph or item
     indent: int
 
     def overlaps(self, stretch: range) -> bool:
@@ -75,8 +75,9 @@ class Layout:
         """Offsets in the body, with adjacent pieces joined so that they keep their spacing."""
         stretches: list[tuple[int, int]] = []
         for place in places:
-            start = stretches.pop()[0] if place - 1 in places else self.pieces[place].start
-            stretches.append((start, self.pieces[place].end))
+            piece = self.pieces[place]
+            start = piece.start - (piece.indent if stretches and piece.line == place else 0)
+            stretches.append((stretches.pop()[0] if place - 1 in places else start, piece.end))
         return stretches
 
     def _words(self, places: range | list[int]) -> int:
@@ -111,7 +112,9 @@ class Layout:
             first -= self.pieces[index - 1].kind == "prose"
         while last + 1 in paragraph and self._is_worth_adding(last + 1, range(first, last + 1)):
             last += 1
-        if first - 1 == paragraph[0] and self._words(range(first - 1, last + 1)) <= MEDIUM_ANSWER:
+        if first and first == paragraph[0] and self.pieces[first - 1].is_question:
+            first -= 1  # "Only on Fridays." needs its question
+        elif first - 1 == paragraph[0] and self._words(range(first - 1, last + 1)) <= MEDIUM_ANSWER:
             first -= 1  # a paragraph's first sentence names its subject
         return [*range(first, last + 1), *self._introduced_by(last, wants_steps)]
 

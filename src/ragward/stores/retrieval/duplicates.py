@@ -9,7 +9,7 @@ _COPY_WEIGHT = 0.5
 
 
 def distinct_first(ranked: Sequence[ScoredNode], count: int) -> list[ScoredNode]:
-    """The best `count` nodes, once each has lost half its score for every better node that it nearly copies."""
+    """The best `count` nodes, once each has lost half its score for every better near-copy."""
     rescored: list[ScoredNode] = []
     seen: list[frozenset[str]] = []
     distinct = 0
