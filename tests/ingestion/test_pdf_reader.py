@@ -42,6 +42,15 @@ def test_a_table_keeps_its_rows_with_or_without_rules(rules):
     assert text_of(pdf_file(draw), "a.pdf") == expected
 
 
+def test_a_table_below_columns_keeps_its_wrapped_cells_whole():
+    table = [(60, 630, "Role"), (300, 630, "Covered"), (60, 614, "Sales"), (60, 602, "manager")]
+    table += [(300, 608, "Dinners"), (60, 586, "Intern"), (300, 586, "Bus and"), (300, 574, "tram")]
+    assert text_of(pdf_file(column(60, LEFT) + column(300, RIGHT) + table), "a.pdf") == (
+        f"{LEFT}\n\n{RIGHT}\n\n"
+        "| Role | Covered |\n| --- | --- |\n| Sales manager | Dinners |\n| Intern | Bus and tram |"
+    )
+
+
 def test_pages_are_numbered_and_running_headers_kept_once():
     pages = [
         [(60, 800, "Acme handbook"), (60, 700, f"Rule {n} holds."), (300, 30, str(n))] for n in (1, 2, 3)

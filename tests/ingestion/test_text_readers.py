@@ -147,6 +147,15 @@ def test_a_note_of_two_cells_is_not_the_header():
     assert text == "Exported 1 May\n\n| Name | Room | Floor |\n| --- | --- | --- |\n| Ann | Oak | 2 |"
 
 
+def test_two_header_rows_become_one():
+    text = text_of("City,Hotel,,Meals\n,Summer,Winter,\nOslo,190,150,70", "a.csv")
+    assert text.splitlines()[0] == "| City | Hotel Summer | Hotel Winter | Meals |"
+
+
+def test_colour_codes_and_padding_are_dropped():
+    assert text_of("The \x1b[32mgate\x1b[0m opens\0 at nine.", "a.md") == "The gate opens at nine."
+
+
 def test_a_second_table_keeps_its_own_header():
     text = text_of("Name;Price\nCafé;1,50\nTea;2,00\n\nRoom;Floor\nOak;2", "a.csv")
     assert text == f"{TABLE}\n\n| Room | Floor |\n| --- | --- |\n| Oak | 2 |"

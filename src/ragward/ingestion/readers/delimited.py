@@ -16,7 +16,7 @@ _SEPARATORS = "\t;|,"  # the comma is last: in a tie, it is the likeliest to be 
 
 
 def read(file: File) -> list[Content]:
-    text = file.text().replace("\0", "").rstrip("\x1a")
+    text = file.text().rstrip("\x1a")
     if announced := re.match(r'"?sep=(.)"?\n', text):
         separator, text = announced[1], text[announced.end() :]
     else:

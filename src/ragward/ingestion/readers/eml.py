@@ -24,7 +24,7 @@ def read(file: File) -> list[Content]:
     )
     if message.get_content_type() in _ENCRYPTED:
         raise InvalidInputError("encrypted or sealed with S/MIME. Save a decrypted copy.")
-    return [_mail(cast(EmailMessage, message), file).content(file)]
+    return [_mail(message, file).content(file)]
 
 
 def _mail(message: EmailMessage, file: File) -> Mail:

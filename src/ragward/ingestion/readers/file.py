@@ -56,7 +56,7 @@ class File:
         text = self._decode(declared).lstrip("\ufeff")
         if len(_BINARY.findall(text.rstrip("\0"))) > 2 + len(text) // 20:
             raise InvalidInputError("not text, or in an unknown encoding. Save it as UTF-8.")
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
     def _decode(self, declared: str | None) -> str:
         encoding = unicode_encoding(self.data[:4])

@@ -46,7 +46,7 @@ def _shown_for_liquid(match: re.Match[str]) -> str:
     if match["block"]:
         return match["inside"] if match["block"] == "raw" else ""
     tag = match["tag"] or ""
-    quoted = [
+    quoted: list[str] = [
         double or single
         for double, single in re.findall(r""""([^"]*)"|'([^']*)'""", match["arguments"] or "")
     ]

@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from ragward.ingestion.content import Section
 
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\ud800-\udfff]")
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\ud800-\udfff]"
+)
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 _FIGURE = re.compile(r"(?!(19|20)\d\d$)\W*\d[\d\W]*")  # a year may head a column
@@ -166,10 +168,26 @@ def _starts_table(block: list[Sequence[str]], previous: list[Sequence[str]]) -> 
     return over_figures or any(cell and column not in used for column, cell in enumerate(header))
 
 
+def _has_two_header_rows(rows: list[list[str]]) -> bool:
+    """A header that spans columns, with their own names below it and figures below those."""
+    if len(rows) < 3 or any(map(_FIGURE.fullmatch, rows[1])) or not any(map(_FIGURE.fullmatch, rows[2])):
+        return False
+    spans = any(lower and not upper for upper, lower in zip(rows[0][1:], rows[1][1:], strict=True))
+    return spans and (all(rows[1]) or rows[1][0] in ("", rows[0][0]))
+
+
 def _table_lines(grid: list[list[str]]) -> list[str]:
     if not grid:
         return []
     columns = sorted({column for cells in grid for column, cell in enumerate(cells) if cell})
     rows = [[cells[n].replace("|", "¦") if n < len(cells) else "" for n in columns] for cells in grid]
+    if _has_two_header_rows(rows):
+        groups = accumulate(rows[0], lambda left, cell: cell or left)
+        rows[:2] = [
+            [
+                f"{group} {lower}".strip() if lower not in ("", upper) else upper
+                for group, upper, lower in zip(groups, *rows[:2], strict=True)
+            ]
+        ]
     rows.insert(1, ["---"] * len(columns))
     return [f"| {' | '.join(cells)} |" for cells in rows]

@@ -11,8 +11,8 @@ import pdfplumber
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfminer.pdftypes import PDFStream, resolve1
 from pdfminer.utils import decode_text
-from pdfplumber.utils import extract_words
 from pdfplumber.utils.exceptions import PdfminerException
+from pdfplumber.utils.text import extract_words
 
 from ragward.common.errors import InvalidInputError
 from ragward.ingestion.content import Content, PurviewLabel

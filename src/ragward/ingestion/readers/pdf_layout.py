@@ -1,5 +1,6 @@
 """Puts a page's words in reading order: down each column, and row by row in a table."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -117,12 +118,17 @@ def _continues(boxes: list[Box], band: list[Box], width: float) -> bool:
     before, after = _gutters(boxes, width), _gutters(boxes + band, width)
     if not before or not after:
         return False
+    # Back in the first column after the last one was drawn: this is below the columns.
+    gap = band[0].top - max(box.bottom for box in boxes)
+    is_later = gap > width / 2 and min(box.order for box in band) > max(box.order for box in boxes)
+    if is_later and min(box.left for box in band) < before[0] and _is_drawn_by_column(boxes, before[0]):
+        return False
     # In a table, every gutter stays open, though a longer cell may narrow it.
     stays_open = all(
         any(not any(min(old, new) < box.left < max(old, new) for box in boxes) for new in after)
         for old in before
     )
-    is_near = band[0].top - max(box.bottom for box in boxes) < (2 if len(before) == 1 else 3) * width
+    is_near = gap < (2 if len(before) == 1 else 3) * width
     is_heading = all(box.is_bold and box.left > boxes[0].left + width for box in band) and not _gutters(
         band, width
     )
@@ -132,18 +138,21 @@ def _continues(boxes: list[Box], band: list[Box], width: float) -> bool:
 
 def _column_cut(boxes: list[Box], gutters: list[float]) -> float | None:
     """The gutter between two columns of running text, which a table's gutters are not."""
-    edges = [float("-inf"), *gutters, float("inf")]
-    columns = [[box for box in boxes if left < box.left < right] for left, right in pairwise(edges)]
-    drawn = sorted(boxes, key=lambda box: box.order)
-    for gutter, (left, right) in zip(gutters, pairwise(columns), strict=True):
+    for gutter, (left, right) in zip(gutters, pairwise(_split(boxes, gutters)), strict=True):
         if _is_prose(left) and _is_prose(right):
             return gutter
-        # Most programs draw a column at a time, but a table a row at a time.
-        crossings = sum((first.left < gutter) != (second.left < gutter) for first, second in pairwise(drawn))
         is_wordy = _is_prose(left) or _is_prose(right) or min(_line_length(left), _line_length(right)) >= 20
-        if crossings <= 1 + len(lines_of(boxes)) // 8 and is_wordy and len(lines_of(boxes)) > 1:
+        if is_wordy and _is_drawn_by_column(boxes, gutter):
             return gutter
     return None
+
+
+def _is_drawn_by_column(boxes: list[Box], gutter: float) -> bool:
+    """Most programs draw text a column at a time, but a table a row at a time."""
+    drawn = sorted(boxes, key=lambda box: box.order)
+    crossings = sum((first.left < gutter) != (second.left < gutter) for first, second in pairwise(drawn))
+    lines = min(len(lines_of(side)) for side in _split(boxes, [gutter]))
+    return lines > 1 and crossings <= 1 + lines // 8
 
 
 def _line_length(column: list[Box]) -> float:
@@ -183,11 +192,8 @@ def _plain(bands: list[list[Box]], column_right: float) -> Iterator[Box]:
 
 def _table(boxes: list[Box], gutters: list[float], column_right: float) -> list[Box]:
     """A table without rules, and the lines below it; nothing if the words do not make one."""
-    lines = lines_of(boxes)
-    edges = list(pairwise([float("-inf"), *gutters, float("inf")]))
-    grid = [
-        [text_of([box for box in line if left < box.left < right]) for left, right in edges] for line in lines
-    ]
+    lines = _drawn_rows(boxes, gutters) or lines_of(boxes)
+    grid = [[text_of(cell) for cell in _split(line, gutters)] for line in lines]
     full = [number for number, cells in enumerate(grid) if sum(map(bool, cells)) > 1]
     is_list = len(gutters) == 1 and all(len(cells[0]) <= 4 and not cells[0].isalnum() for cells in grid)
     is_form = all(cells[0].endswith(":") for cells in grid if cells[0])
@@ -204,3 +210,29 @@ def _table(boxes: list[Box], gutters: list[float], column_right: float) -> list[
             rows.append(cells)
     table = Box(lines[0][0].left, column_right, lines[0][0].top, lines[end - 1][0].bottom, rows=rows)
     return [table, *_plain(lines[end:], column_right)]
+
+
+def _drawn_rows(boxes: list[Box], gutters: list[float]) -> list[list[Box]]:
+    """A row ends where drawing returns to the left, however its cells wrap. Nothing if such rows overlap."""
+    groups: list[list[Box]] = []
+    for box in sorted(boxes, key=lambda box: box.order):
+        if not groups or bisect(gutters, box.left) < bisect(gutters, groups[-1][-1].left):
+            groups.append([])
+        groups[-1].append(box)
+    rows = []
+    for group in groups:
+        # Lines of the first column that end above the other cells are rows of their own.
+        top = min((box.top for box in group if box.left > gutters[0]), default=float("inf"))
+        rows += lines_of([box for box in group if box.bottom <= top])
+        rows += filter(None, [[box for box in group if box.bottom > top]])
+    in_order = all(
+        max(box.top for box in upper) < min(box.top for box in lower) for upper, lower in pairwise(rows)
+    )
+    return rows if in_order else []
+
+
+def _split(boxes: list[Box], gutters: list[float]) -> list[list[Box]]:
+    columns: list[list[Box]] = [[] for _ in range(len(gutters) + 1)]
+    for box in boxes:
+        columns[bisect(gutters, box.left)].append(box)
+    return columns

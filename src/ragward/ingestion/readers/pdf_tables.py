@@ -24,6 +24,7 @@ def with_ruled_tables(page: Any, words: list[Box], slanted: list[Box]) -> list[B
         full_rows = sum(sum(map(bool, row)) > 1 for row in cells)
         if full_rows >= 2 and sum(len(cell) for row in cells for cell in row) == len(inside):
             left, top, right, bottom = table.bbox
+            _repeat_spanning_cells(table.rows, cells)
             rows = [texts for row in cells for texts in _split_row(row)]
             tables.append(Box(left, right, top, bottom, order=min(inside), rows=rows))
             words, slanted = ([box for box in boxes if box.order not in inside] for boxes in (words, slanted))
@@ -62,6 +63,16 @@ def _find_tables(page: Any) -> list[Any]:
 def _is_in(word: Box, cell: tuple[float, float, float, float] | None) -> bool:
     across, down = (word.left + word.right) / 2, (word.top + word.bottom) / 2
     return cell is not None and cell[0] <= across < cell[2] and cell[1] <= down < cell[3]
+
+
+def _repeat_spanning_cells(rows: list[Any], cells: list[list[list[Box]]]) -> None:
+    """A cell that spans rows belongs to each of them."""
+    for top, row in enumerate(rows):
+        for column, bounds in enumerate(row.cells):
+            for lower in range(top + 1, len(rows)) if bounds else ():
+                if rows[lower].cells[column] is not None or rows[lower].bbox[1] >= bounds[3] - 1:
+                    break
+                cells[lower][column] = cells[top][column]
 
 
 def _split_row(cells: list[list[Box]]) -> Rows:
