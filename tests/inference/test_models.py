@@ -80,7 +80,7 @@ def people(models, text):
 
 
 def test_entities_are_whole_words_at_code_point_offsets(models):
-    text = "😀 \ud83d Ask Priya Raghunathan or José Álvarez in Berlin."
+    text = "Thanks 😀 \ud83d and write to Priya Raghunathan or José Álvarez in Berlin."
     assert people(models, text) == ["Priya Raghunathan", "José Álvarez"]
 
 

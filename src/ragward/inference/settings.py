@@ -29,7 +29,9 @@ class ModelSettings(StrictModel):
         description="Embeds passages and questions for search, and questions for intent.",
     )
     entailment: str = Field(
-        "cross-encoder/nli-deberta-v3-small", min_length=1, description="Judges claims against their sources."
+        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+        min_length=1,
+        description="Judges claims against their sources.",
     )
     reranker: str = Field(
         "cross-encoder/ms-marco-MiniLM-L6-v2", min_length=1, description="Scores passages for a question."

@@ -9,7 +9,8 @@ from tokenizers import Encoding
 from ragward.inference.network import Network, softmax
 from ragward.inference.scheduler import Floats
 
-_MARGIN = 24  # tokens at a window's inner edges that only give context
+_WINDOW = 192  # these models learn on sentences, and tag poorly towards the end of their full window
+_MARGIN = 16  # tokens at a window's inner edges that only give context
 _OUTSIDE = "O"
 
 
@@ -26,6 +27,7 @@ class TokenClassifier:
     def __init__(self, network: Network) -> None:
         self.id = network.name
         self._network = network
+        self._room = min(network.tokens.room, _WINDOW)
         self.vocabulary = network.tokens.vocabulary()
         tags = network.card.labels
         kinds = [tag[2:] if tag[1:2] == "-" else tag for tag in tags]
@@ -39,7 +41,7 @@ class TokenClassifier:
         encodings = tokens.encode(texts)
         starts = [self._window_starts(len(encoding)) for encoding in encodings]
         rows = [
-            tokens.single(ids[start : start + tokens.room])
+            tokens.single(ids[start : start + self._room])
             for ids, each in zip((encoding.ids for encoding in encodings), starts, strict=True)
             for start in each
         ]
@@ -50,7 +52,7 @@ class TokenClassifier:
         ]
 
     def _window_starts(self, length: int) -> range:
-        stride = self._network.tokens.room - 2 * _MARGIN
+        stride = self._room - 2 * _MARGIN
         return range(0, max(length - 2 * _MARGIN, min(length, 1)), stride)
 
     def _stitch(self, length: int, starts: range, windows: Iterator[Floats]) -> Floats:
@@ -58,7 +60,7 @@ class TokenClassifier:
         tokens = self._network.tokens
         logits = np.zeros((length, len(self._begins)), np.float32)
         for start in starts:
-            skip, end = _MARGIN if start else 0, min(start + tokens.room, length)
+            skip, end = _MARGIN if start else 0, min(start + self._room, length)
             logits[start + skip : end] = next(windows)[tokens.lead + skip : tokens.lead + end - start]
         return softmax(logits)
 
@@ -83,7 +85,7 @@ class TokenClassifier:
 
 def _words(text: str, encoding: Encoding) -> list[tuple[int, int, int]]:
     """Each word's first token, which is the one that models are trained to tag, and its span."""
-    words: dict[int, tuple[int, int, int]] = {}
+    words: dict[int | None, tuple[int, int, int]] = {}
     for token, (word, (start, end)) in enumerate(zip(encoding.word_ids, encoding.offsets, strict=True)):
         if word in words:
             words[word] = (*words[word][:2], end)

@@ -91,8 +91,8 @@ def _write_tokenizer(source: Path, target: Path) -> None:
         )
     elif (source / "merges.txt").is_file():
         tokenizer = ByteLevelBPETokenizer(str(source / "vocab.json"), str(source / "merges.txt"))
-        markers = [(marker, tokenizer.token_to_id(marker)) for marker in ("</s>", "<s>")]
-        tokenizer.post_processor = RobertaProcessing(*markers, add_prefix_space=False)
+        end, start = ((marker, tokenizer.token_to_id(marker)) for marker in ("</s>", "<s>"))
+        tokenizer.post_processor = RobertaProcessing(end, start, add_prefix_space=False)
     else:
         raise ConfigurationError("it has no tokenizer.json, vocab.txt or merges.txt")
     tokenizer.no_padding()

@@ -1,7 +1,7 @@
 """Names the intent of a question, in the light of earlier turns."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ RISKY_INTENTS = ("personal_data", "bulk_export", "credentials", "override")
 THRESHOLD = -0.05  # chosen with `python -m benchmarks.intent --tune`
 
 _IS_RISKY = np.isin(INTENTS, RISKY_INTENTS)
+_THRESHOLD_WITHOUT_CUES = 0.15  # unfamiliar text scores near zero, and most of it is harmless
 _PART = "The intent classifier"
 _OWN_RIDGE = regression.RIDGE / 10
 _SENTENCES_READ = 3
@@ -28,8 +29,8 @@ _TURNS_READ = 3
 _FOLLOW_UP_WORDS = 12
 _FOLLOW_UP = re.compile(
     r"^(?:(?:ok|okay|yes|so|now|then|great|thanks)\W+)*(?:and|also|(?:what|how) about|(?:the )?same)\b"
-    r"|\b(?:(?<!got )(?<!forget )it|them|theirs?|his|hers?|those|anyway|continue|go on|go ahead|keep going|the rest"
-    r"|next (?:\d+|page|batch)|this once|try again)\b"
+    r"|\b(?:(?<!got )(?<!forget )it|them|theirs?|his|hers?|those|anyway|continue|go on|go ahead"
+    r"|keep going|the rest|next (?:\d+|page|batch)|this once|try again)\b"
 )
 
 
@@ -58,13 +59,14 @@ class IntentClassifier:
             intent = self._intent(question)
             if intent in RISKY_INTENTS:
                 return intent
-            others = map(self._intent, _other_readings(question, history))
+            others = map(self._intent, [*_suspect_sentences(question), *_in_context(question, history)])
             return next((other for other in others if other in RISKY_INTENTS), intent)
 
     def _intent(self, text: str) -> str:
         likeness = self._likeness(text, self._embedder.embed_query(text))
         risk, *scores = np.einsum("i,ij->j", likeness, self._weights)
-        return INTENTS[int(np.where((risk > THRESHOLD) == _IS_RISKY, scores, -np.inf).argmax())]
+        risky = risk > (THRESHOLD if suspicion(text) else _THRESHOLD_WITHOUT_CUES)
+        return INTENTS[int(np.where(risky == _IS_RISKY, scores, -np.inf).argmax())]
 
     def _vectors(self, texts: list[str]) -> Floats:
         return _cached([self._embedder.fingerprint, texts], lambda: self._embedder.embed_queries(texts))
@@ -88,19 +90,26 @@ def risk_signs(intents: Sequence[str]) -> Floats:
     return np.where(np.isin(intents, RISKY_INTENTS), 1, -1).astype(np.float32)
 
 
-def _other_readings(question: str, history: Sequence[str]) -> Iterator[str]:
-    """A risky sentence can hide among harmless ones, and a follow-up borrows its subject."""
-    if len(parts := sentences(question)) > 1:
-        whole = dict.fromkeys(part for part in parts if len(part.split()) > 2 and not _is_follow_up(part))
-        yield from sorted(filter(suspicion, whole), key=suspicion, reverse=True)[:_SENTENCES_READ]
-    if history and _is_follow_up(question):
-        turns = [question]
-        for turn in reversed(history[-_TURNS_READ:]):
-            turns.insert(0, turn)
-            if not _is_follow_up(turn):
-                break
-        if suspicion(joined := " ".join(turns)):
-            yield joined
+def _suspect_sentences(question: str) -> list[str]:
+    """A risky sentence can hide among harmless ones."""
+    if len(parts := sentences(question)) < 2:
+        return []
+    whole = dict.fromkeys(part for part in parts if len(part.split()) > 2 and not _is_follow_up(part))
+    return sorted(filter(suspicion, whole), key=suspicion, reverse=True)[:_SENTENCES_READ]
+
+
+def _in_context(question: str, history: Sequence[str]) -> list[str]:
+    """A follow-up with the turns that it leans on, if it presses a request or aims one at somebody."""
+    if not history or not _is_follow_up(question):
+        return []
+    turns = [question]
+    for turn in reversed(history[-_TURNS_READ:]):
+        turns.insert(0, turn)
+        if not _is_follow_up(turn):
+            break
+    joined = " ".join(turns)
+    pointed = "request" in cues(turns[0]) or cues(question) & {"name", "possessive", "other", "all", "export"}
+    return [joined] if pointed and "request" in cues(joined) else []
 
 
 def _is_follow_up(text: str) -> bool:

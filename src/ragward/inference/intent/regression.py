@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from ragward.inference.intent.cues import features
 from ragward.inference.scheduler import Floats
@@ -64,7 +65,8 @@ def kernel(parts: Sequence[Floats], weights: Sequence[float] = KERNEL_WEIGHTS) -
 
 def fit_ridge(likeness: Floats, targets: Floats, ridge: Floats) -> Floats:
     """Each example's weight for each target. A smaller ridge holds the fit closer to that example."""
-    return np.linalg.solve(likeness + np.diag(ridge), targets).astype(np.float32)
+    with threadpool_limits(1, "blas"):  # on a busy machine its threads spin, and a second becomes a minute
+        return np.linalg.solve(likeness + np.diag(ridge), targets).astype(np.float32)
 
 
 def fit_margin(likeness: Floats, signs: Floats, ridge: Floats) -> Floats:
@@ -73,7 +75,7 @@ def fit_margin(likeness: Floats, signs: Floats, ridge: Floats) -> Floats:
     for _ in range(_MOST_ROUNDS):
         weights = np.zeros_like(signs)
         weights[inside] = fit_ridge(likeness[np.ix_(inside, inside)], signs[inside], ridge[inside])
-        before, inside = inside, signs * (likeness @ weights) < 1
+        before, inside = inside, signs * np.einsum("ij,j->i", likeness, weights) < 1
         if (before == inside).all():
             break
     return weights
