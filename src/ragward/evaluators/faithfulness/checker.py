@@ -1,69 +1,105 @@
 """Judges an answer against its passages, one segment at a time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ragward.common.errors import failing_as
+from ragward.common.errors import PartFailedError, RagwardError, RetryLaterError, failing_as
 from ragward.evaluators.faithfulness.claims import Segment, split
-from ragward.evaluators.faithfulness.markup import PLACEHOLDER, LinkFilter, cited, plain, with_citations
-from ragward.evaluators.faithfulness.sources import Sources, premise
-from ragward.evaluators.faithfulness.statements import StatementReader
+from ragward.evaluators.faithfulness.examination import Entail, Examiner
+from ragward.evaluators.faithfulness.markup import LinkFilter, cited, plain, with_citations
+from ragward.evaluators.faithfulness.scorer import Scorer
+from ragward.evaluators.faithfulness.sources import Sentence, Sources
+from ragward.evaluators.faithfulness.statements import Statement, StatementReader
 from ragward.evaluators.faithfulness.verdicts import Evidence, Report, Verdict
 from ragward.evaluators.faithfulness.words import terms
 
 if TYPE_CHECKING:
     from ragward.inference.models import Models
 
+_PART = "faithfulness gate"
+_BORDER = 0.2  # how far from the threshold a score is still borderline
+
 
 class FaithfulnessChecker:
     def __init__(self, models: "Models", threshold: float | None = None) -> None:
         self._models = models
-        self.threshold = 0.5 if threshold is None else threshold
+        self._scorer = Scorer.fitted(threshold)
 
     def against(self, question: str, passages: Sequence[str]) -> "AnswerCheck":
-        return AnswerCheck(self._models, self.threshold, question, passages)
+        """Calls no model."""
+        return AnswerCheck(self._entail, self._scorer, question, passages)
 
     def check(self, question: str, passages: Sequence[str], answer: str) -> Report:
         return Report.of(map(self.against(question, passages).verdict, split(answer)))
 
+    def _entail(self, premise: str, claim: str) -> Sequence[float]:
+        try:
+            with failing_as(_PART):
+                found = [
+                    float(value) for value in self._models.entailment.probabilities([(premise, claim)])[0]
+                ]
+        except RagwardError as error:
+            if isinstance(error, RetryLaterError) or getattr(error, "part", None) == _PART:
+                raise
+            raise PartFailedError(_PART, str(error)) from error  # such as a model that is missing
+        if not all(0 <= value <= 1.001 for value in found):
+            raise PartFailedError(_PART, "its model gave no probabilities. Run `ragward doctor`.")
+        return found
+
 
 class AnswerCheck:
-    def __init__(self, models: "Models", threshold: float, question: str, passages: Sequence[str]) -> None:
-        self._models, self._threshold = models, threshold
+    """The check of one answer. Give it the segments in order, from one thread at a time."""
+
+    def __init__(self, entail: Entail, scorer: Scorer, question: str, passages: Sequence[str]) -> None:
+        self._scorer = scorer
+        self._passages = range(len(passages))
         self._sources = Sources(passages)
         self._links = LinkFilter(passages)
         self._reader = StatementReader(question, self._sources.terms)
+        self._examiner = Examiner(entail, question, self._sources)
+        self._may_join = False
 
     def verdict(self, segment: Segment) -> Verdict:
-        text = self._links.clean(segment.text)
+        verdict = self._judge(self._links.clean(segment.text))
+        # Moving markers can join the halves of a link, and so can a segment that ends without white space.
+        text = self._links.clean(with_citations(verdict.text, verdict.citations))
+        if self._may_join and "!" <= text[:1] <= "~":
+            text = f" {text}"
+        self._may_join |= bool(text) and not text[-1].isspace()
+        return replace(verdict, text=text)
+
+    def _judge(self, text: str) -> Verdict:
         statement = self._reader.read(text)
-        preferred = {number - 1 for number in cited(text)}
+        preferred = {number - 1 for number in cited(text) if number - 1 in self._passages}
         quoted = self._sources.quoted(plain(text), statement)
-        if quoted:
-            found, score = [min(quoted, key=lambda sentence: sentence.passage not in preferred)], 1.0
-        elif not statement.text:
-            return Verdict(
-                with_citations(text, ()), False, True, 1.0, "no claim", is_refusal=statement.is_refusal
-            )
+        if quoted and (statement.text or statement.is_refusal or preferred):
+            evidence = [min(quoted, key=lambda sentence: sentence.passage not in preferred)]
+            verdict = Verdict(text, is_claim=True, supported=True, score=1.0, reason="quoted")
+        elif statement.text:
+            findings = self._examiner.examine(statement, preferred)
+            evidence = list(findings.evidence)
+            score, supported, reason = self._scorer.judge(findings)
+            borderline = not findings.fault and abs(score - self._scorer.threshold) < _BORDER
+            verdict = Verdict(text, True, supported, score, reason, borderline)
         else:
-            found, score = self._sources.narrow(statement, preferred), 0.0
-            wanted, given = set(terms(statement.text)), set(terms(premise(found)))
-            if found and wanted and all(t in given for t in wanted if PLACEHOLDER.match(t) or t[0].isdigit()):
-                with failing_as("faithfulness gate"):
-                    entail, _, contradict = self._models.entailment.probabilities(
-                        [(premise(found), statement.text)]
-                    )[0]
-                score = float(max(entail, len(wanted & given) / len(wanted) * (1 - contradict)))
-        supported = score >= self._threshold
-        citations = tuple(sorted({sentence.passage + 1 for sentence in found})) if supported else ()
-        return Verdict(
-            with_citations(text, citations),
-            True,
-            supported,
-            score,
-            "supported" if supported else "not in the sources",
-            abs(score - self._threshold) < 0.15,
-            tuple(Evidence(s.passage, s.text) for s in found),
-            citations,
-            statement.text,
+            return Verdict(text, False, True, 1.0, "no claim", is_refusal=statement.is_refusal)
+        # A second opinion may still pass a borderline claim, so it is cited too.
+        is_cited = (verdict.supported or verdict.borderline) and bool(preferred or not statement.heads)
+        return replace(
+            verdict,
+            claim=statement.text or plain(text),
+            evidence=tuple(Evidence(sentence.passage, sentence.text) for sentence in evidence),
+            citations=_citations(statement, evidence) if is_cited else (),
         )
+
+
+def _citations(statement: Statement, evidence: Sequence[Sentence]) -> tuple[int, ...]:
+    """The closest sentence's passage, and each other one that adds more than a stray word."""
+    missing, numbers = set(terms(statement.text)), set[int]()
+    for sentence in evidence:
+        new = missing & sentence.terms
+        if not numbers or len(new) > 1 or not all(map(str.isalpha, new)):
+            numbers.add(sentence.passage + 1)
+            missing -= new
+    return tuple(sorted(numbers))

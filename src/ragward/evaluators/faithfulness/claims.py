@@ -15,7 +15,8 @@ _STOPS = ".!?"
 _WIDE_STOPS = "。！？"
 _CLOSERS = "\"'”’)*_`」"
 _ABBREVIATION = re.compile(
-    r"(?:(?<![\w'’°/])(?:(?<!\d )[A-Z]|(?i:mr|mrs|ms|dr|prof|st|sr|jr|vs?|cf|approx|fig|gen|gov|sen|rep|lt|col|sgt|capt|rev"
+    r"(?:(?<![\w'’°/])(?:(?<!\d )[A-Z]|(?i:mr|mrs|ms|dr|prof|st|sr|jr|vs?|cf|approx|fig|gen|gov|sen"
+    r"|rep|lt|col|sgt|capt|rev"
     r"|mt|dept|e\.g|i\.e))|\b(?:[A-Z]\.)+[A-Z])\.$"
 )
 _BEFORE_NUMBER = re.compile(

@@ -5,24 +5,29 @@ import re
 from ragward.evaluators.faithfulness.words import terms
 
 _NEGATION = re.compile(
-    r"\b(?:not(?! only| just)|no(?! more than| less than| later than| matter|\.)|never|none|nobody|nothing|neither|nor"
+    r"\b(?:not(?! only| just)|no(?! more than| less than| later than| matter|\.)|never|none|nobody"
+    r"|nothing|neither|nor"
     r"|cannot)\b|n't\b",
     re.IGNORECASE,
 )
 _IMPLIED_NEGATION = re.compile(
-    r"\b(?:without|avoid|lack|forbid|prohibit|bann?(?:ed|s)?\b|exclu|except|exempt|refus|den[iy]|reject|fail|prevent"
-    r"|absen|abstain|declin|refrain|free\b|stop|instead|rather|only|un(?!der|i[tvof])\w{3}|non|dis[aq]|in(?:elig|valid|suff|ab|corr|compl|act)"
+    r"\b(?:without|avoid|lack|forbid|prohibit|bann?(?:ed|s)?\b|exclu|except|exempt|refus|den[iy]"
+    r"|reject|fail|prevent"
+    r"|absen|abstain|declin|refrain|free\b|stop|instead|rather|only|un(?!der|i[tvof])\w{3}|non"
+    r"|dis[aq]|in(?:elig|valid|suff|ab|corr|compl|act)"
     r"|imposs|illegal|irre|optional|\w{3}less\b)",
     re.IGNORECASE,
 )
 _EXCLUSION = re.compile(r"\b(?:exclu|prohibit|forbid|bann|ineligib|avoid|non-|lack|without)", re.IGNORECASE)
 _MUST = re.compile(
-    r"\b(?:must|shall|ha(?:ve|s) to|needs? to|needed|required?s?|obliged|obligat\w+|mandatory|compulsory|necessary"
+    r"\b(?:must|shall|ha(?:ve|s) to|needs? to|needed|required?s?|obliged|obligat\w+|mandatory"
+    r"|compulsory|necessary"
     r"|essential)\b",
     re.IGNORECASE,
 )
 _MAY = re.compile(
-    r"\b(?:(?-i:may)|can|optional(?:ly)?|option|allowed|permitted|entitled|free to|encouraged|recommended|suggested"
+    r"\b(?:(?-i:may)|can|optional(?:ly)?|option|allowed|permitted|entitled|free to|encouraged"
+    r"|recommended|suggested"
     r"|advised|invited|voluntary|if you (?:like|wish))\b",
     re.IGNORECASE,
 )
@@ -36,7 +41,8 @@ _OPPOSITES = [
     for pair in [
         (
             r"(?<!no )(?<!not )more than|above|at least|minimum|exceed\w*|over(?= \W?\d)|or more",
-            r"(?<!no )(?<!not )(?:less|fewer) than|below|at most|maximum|up to|under(?= \W?\d)|or less|no more than",
+            r"(?<!no )(?<!not )(?:less|fewer) than|below|at most|maximum|up to|under(?= \W?\d)"
+            r"|or less|no more than",
         ),
         (
             r"increas\w+|ris(?:e|es|ing)|rose|rais\w+|grew|higher|go(?:es)? up",

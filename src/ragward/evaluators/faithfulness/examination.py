@@ -1,8 +1,8 @@
-"""Gathers what can be observed about a claim: its evidence, the exact checks and the entailment model's view."""
+"""What can be observed about a claim: its evidence, the exact checks and the entailment model's view."""
 
 import math
 from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from ragward.evaluators.faithfulness import contrasts, parties
@@ -17,12 +17,21 @@ from ragward.evaluators.faithfulness.words import terms
 Entail = Callable[[str, str], Sequence[float]]
 
 _UNRELATED = (0.01, 0.98, 0.01)
+_REVERSALS: dict[str, Callable[[str, str], object]] = {
+    "a negation differs": contrasts.negation_differs,
+    "an obligation differs": contrasts.obligation_differs,
+    "the order of events differs": contrasts.order_differs,
+    "the parties are swapped": parties.swapped,
+    "says the opposite": contrasts.has_opposite,
+}
+# Signals whose names double as a verdict's reason.
+EXACT_CHECKS = ("a number differs", "a rate differs", "a name is not in the sources", *_REVERSALS)
 
 
 @dataclass(frozen=True)
 class Findings:
     evidence: Sequence[Sentence]  # the closest first
-    signals: dict[str, float] = field(default_factory=dict)  # for the scorer to weigh
+    signals: dict[str, float]  # for the scorer to weigh
     fault: str = ""  # what makes the claim unsupported whatever the signals say
 
 
@@ -39,29 +48,20 @@ class Examiner:
         return {amount for text in texts for amount in quantities(text)}
 
     def examine(self, statement: Statement, preferred: Set[int]) -> Findings:
-        """Calls the model at most twice."""
-        claim = statement.text
+        """Calls the model at most twice. `preferred` are the passages that the claim cites."""
         evidence = self._sources.narrow(statement, preferred)
         wording = self._wording(statement, evidence)
-        fault = self._fault(claim, evidence)
+        fault = self._fault(statement.text, evidence)
         view: Sequence[float] = _UNRELATED
-        if evidence and not fault:
-            view = self._look(evidence, _hypothesis(statement, evidence[0]))
-            if view[0] < 0.5 and wording["new share"] < 0.5 and not statement.is_label:
+        if not fault:
+            hypothesis = _hypothesis(statement, evidence[0])
+            view = self._look(evidence, hypothesis)
+            # The sources have the claim's words, so the first look may have missed the place.
+            if view[0] < 0.1 and wording["share of new words"] < 0.5 and not statement.is_label:
                 wider = self._sources.wide(statement, preferred, evidence)
-                if premise(wider) != premise(evidence):
-                    second = self._look(wider, _hypothesis(statement, evidence[0]))
-                    wording |= {"e1": view[0], "c1": view[2], "e2": second[0], "c2": second[2]}
-                    if second[0] > max(view[0], 0.5):
-                        evidence, view = wider, second
-        doubt = _log_odds(1 - view[0])
-        signals = wording | self._exact_checks(claim, evidence)
-        signals |= {
-            "doubt": doubt,
-            "contradiction": _log_odds(view[2]),
-            "e": view[0],
-            "c": view[2],
-        }
+                if premise(wider) != premise(evidence) and (second := self._look(wider, hypothesis))[0] > 0.5:
+                    evidence, view = wider, second
+        signals = wording | _model_signals(view, wording, statement) | _exact_checks(statement.text, evidence)
         return Findings(evidence, signals, fault)
 
     def _look(self, evidence: Sequence[Sentence], claim: str) -> Sequence[float]:
@@ -72,44 +72,59 @@ class Examiner:
         new = own - self._sources.terms - self._asked
         count = max(1, len(own))
         return {
-            "new share": len(new) / count,
-            "new words": math.log1p(len(new)),
-            "near": len(own & evidence[0].terms) / count if evidence else 0.0,
-            "short": 5 / (1 + count),
-            "asked": len(own & self._asked) / count,
-            "label": statement.is_label,
-            "new name": bool(parties.names(statement.text) & new) and not statement.is_label,
-            "notev": len(own - self._sources.terms_around(evidence) - self._asked) / count,
-            "nev": len(evidence),
-            "left": len(evidence[0].terms - own) / max(1, len(evidence[0].terms)) if evidence else 1,
+            "share of new words": len(new) / count,
+            "count of new words": math.log1p(len(new)),
+            "nearness": len(own & evidence[0].terms) / count if evidence else 0.0,
+            "shortness": 0.0 if statement.is_label else 5 / (1 + count),
+            "a name is not in the sources": bool(parties.names(statement.text) & new) and not statement.heads,
         }
 
     def _fault(self, claim: str, evidence: Sequence[Sentence]) -> str:
+        if not evidence:
+            return "not in the sources"
         placeholders = set(PLACEHOLDER.findall(claim))
-        moved = parties.misattached(claim, [sentence.text for sentence in evidence])
-        if evidence:
-            moved |= parties.swapped(claim, evidence[0].text) if len(placeholders) > 1 else set()
+        moved = parties.misattached(claim, [sentence.standing_alone for sentence in evidence])
+        if len(placeholders) > 1:
+            moved |= parties.swapped(claim, evidence[0].text)
         if placeholders - self._sources.terms_around(evidence) or placeholders & moved:
             return "a placeholder differs"
         # "Two options" may be the writer's own count.
         stated = [amount for amount in quantities(claim) if amount.unit or not amount.is_spelled]
         if stated and _lacks(self._amounts, stated):
             return "a number or unit is not in the sources"
+        # A bare number elsewhere, as in a table, does not vouch for a changed unit.
+        measured = {
+            amount.value for amount in quantities(evidence[0].text) if amount.unit and not amount.is_loose
+        }
+        changed = [amount for amount in stated if amount.unit and amount.value in measured]
+        if changed and _lacks({amount for amount in self._amounts if amount.unit}, changed):
+            return "a unit differs"
         return ""
 
-    def _exact_checks(self, claim: str, evidence: Sequence[Sentence]) -> dict[str, float]:
-        closest, given = evidence[0].text if evidence else "", premise(evidence)
-        return {
-            "a number differs": _lacks(set(quantities(given)), quantities(claim)),
-            "a rate differs": bool(periods(claim) - periods(given) and periods(closest) - periods(claim)),
-            "a negation differs": contrasts.negation_differs(claim, closest),
-            "an obligation differs": contrasts.obligation_differs(claim, closest),
-            "says the opposite": contrasts.has_opposite(claim, closest),
-            "the order of events differs": contrasts.order_differs(claim, closest),
-            "the parties are swapped": bool(parties.swapped(claim, closest)),
-            "mis": bool(parties.misattached(claim, [s.text for s in evidence])),
-            "cross": parties.crosses_clauses(claim, closest),
-        }
+
+def _model_signals(
+    view: Sequence[float], wording: dict[str, float], statement: Statement
+) -> dict[str, float]:
+    """The model's doubt counts for more when the claim is short, or near to one sentence."""
+    doubt, contradiction = _log_odds(1 - view[0]), _log_odds(view[2])
+    if statement.is_label:  # nothing entails a mere name, but something can contradict it
+        doubt = min(doubt, max(0.0, contradiction))
+    return {
+        "doubt": doubt,
+        "doubt if near": doubt * wording["nearness"],
+        "doubt if short": doubt * wording["shortness"],
+        "contradiction": contradiction,
+        "contradiction if near": contradiction * wording["nearness"],
+    }
+
+
+def _exact_checks(claim: str, evidence: Sequence[Sentence]) -> dict[str, float]:
+    closest, given = evidence[0].text if evidence else "", premise(evidence)
+    return {
+        "a number differs": _lacks(set(quantities(given)), quantities(claim)),
+        "a rate differs": bool(periods(claim) - periods(given) and periods(closest) - periods(claim)),
+        **{name: bool(check(claim, closest)) for name, check in _REVERSALS.items()},
+    }
 
 
 def _hypothesis(statement: Statement, closest: Sentence) -> str:

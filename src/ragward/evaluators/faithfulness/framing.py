@@ -41,8 +41,10 @@ _REFUSAL = re.compile(
     rf"|{_SOURCE} (?:(?:do|does|did)(?: not|n't) {_TELL}|\w+ no (?:\w+ )?(?:information|mention|details?))"
     rf"|(?:none|neither) of {_SOURCE} {_TELL[:-2]}"
     r"|there(?: is| are|'s)(?: no| not enough|n't any|n't enough| not any| insufficient) (?:\w+ )?"
-    r"(?:information|mention|details?)|no (?:\w+ )?information (?:is |was )?(?:provided|given|available|found))"
-    rf"|\b(?:is|are)(?: not|n't) (?:\w+ly )?(?:mentioned|provided|specified|stated|given) (?:in|by) {_SOURCE}",
+    r"(?:information|mention|details?)|no (?:\w+ )?information (?:is |was )?(?:provided|given"
+    r"|available|found))"
+    rf"|\b(?:is|are)(?: not|n't) (?:\w+ly )?(?:mentioned|provided|specified|stated|given) (?:in"
+    rf"|by) {_SOURCE}",
     re.IGNORECASE,
 )
 _NEW_CLAUSE = re.compile(
@@ -60,9 +62,11 @@ _ASSERTS = re.compile(
     re.IGNORECASE,
 )
 _COURTESY = re.compile(
-    r"(?:(?:i )?hope (?:this|that)|(?:please )?let me know|(?:please )?feel free|if you (?:have|need|can|could)"
+    r"(?:(?:i )?hope (?:this|that)|(?:please )?let me know|(?:please )?feel free|if you (?:have"
+    r"|need|can|could)"
     r"|thanks?|you're welcome|i(?:'m| am|'d be| would be|'ll be) (?:happy|glad)|i can (?:help|answer)"
-    r"|is there|do you have|would you like|could you|can you|how can i|please (?:provide|clarify|rephrase))\b",
+    r"|is there|do you have|would you like|could you|can you|how can i|please (?:provide|clarify"
+    r"|rephrase))\b",
     re.IGNORECASE,
 )
 _GREETING = re.compile(
@@ -73,12 +77,13 @@ _GREETING = re.compile(
 TALK = frozenset(
     terms(
         """answer question passage source document context text information provided given based according
-        following follow step summary summarize brief briefly concise word detail specific specifically mention
-        overview conclusion introduction instruction note tip example key main point several various few way
-        method option list below above include need know enough find found regarding related relevant exact
-        explicitly directly say state specify contain discuss explain describe topic use try general reference
-        difference between feature component element consideration factor aspect reason type characteristic
-        approach consist typically common important thing process guide additional refer guidance"""
+        following follow step summary summarize brief briefly concise word detail specific
+        specifically mention overview conclusion introduction instruction note tip example key
+        main point several various few way method option list below above include need know enough
+        find found regarding related relevant exact explicitly directly say state specify contain
+        discuss explain describe topic use try general reference difference between feature
+        component element consideration factor aspect reason type characteristic approach consist
+        typically common important thing process guide additional refer guidance"""
     )
 )
 _POLITE = TALK | set(

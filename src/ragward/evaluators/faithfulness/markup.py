@@ -48,23 +48,25 @@ def cited(text: str) -> list[int]:
 
 def with_citations(text: str, citations: Sequence[int]) -> str:
     """The text with these markers and no others. It is left alone if it has them already."""
+    bare = without_markers(text)
+    body = bare.rstrip()
+    if body.endswith("```"):  # anything after a fence would keep it open
+        return bare
     if set(cited(text)) == set(citations) and not re.search(
         r"\[\^|[\[(](?i:pass|sour|doc)|【|\d ?[,;–-] ?\d+\]", text
     ):
         return text
-    text = without_markers(text)
-    body = text.rstrip()
-    if not citations or body.endswith("```"):  # anything after a fence would keep it open
-        return text
+    if not citations:
+        return bare
     end = len(body[:-1].rstrip()) if body.endswith(("|", ":")) else len(body)
-    return f"{text[:end]} {''.join(f'[{number}]' for number in citations)}{text[end:]}"
+    return f"{bare[:end]} {''.join(f'[{number}]' for number in citations)}{bare[end:]}"
 
 
 class LinkFilter:
     """Removes the links, images and HTML that the passages do not hold.
 
-    A browser fetches an image unasked, so an address made up by the LLM can carry data out. Each segment is made
-    safe by itself, whatever is released before or after it.
+    A browser fetches an image unasked, so an address made up by the LLM can carry data out. Each segment
+    is made safe by itself, whatever is released before or after it.
     """
 
     def __init__(self, passages: Sequence[str]) -> None:

@@ -74,7 +74,7 @@ def _parts(before: list[str], after: list[str]) -> dict[str, str]:
 
 
 def misattached(claim: str, evidence: Sequence[str]) -> set[str]:
-    """The placeholders and numbers that the claim joins to words which the sources say of another one."""
+    """The placeholders that the claim joins to words which the sources say of another one."""
     clauses = [set(terms(clause)) for sentence in evidence for clause in _CLAUSE.split(sentence)]
     found = set()
     for ours in (set(terms(clause)) for clause in _CLAUSE.split(claim)):
@@ -87,15 +87,5 @@ def misattached(claim: str, evidence: Sequence[str]) -> set[str]:
     return found
 
 
-def crosses_clauses(claim: str, source: str) -> bool:
-    """One clause made of the halves of two: "A does x, and B does y" read as "A does y"."""
-    clauses = [set(terms(clause)) for clause in _CLAUSE.split(source)]
-    if _CLAUSE.search(claim) or len(clauses) != 2 or min(map(len, clauses)) < 2:
-        return False
-    ours = set(terms(claim))
-    own = (clauses[0] - clauses[1], clauses[1] - clauses[0])
-    return all(side & ours and side - ours for side in own)
-
-
 def _kind(term: str) -> str:
-    return term.rpartition("_")[0] if term[0] == "<" else "number" if term[0].isdigit() else ""
+    return term.rpartition("_")[0] if term[0] == "<" else ""

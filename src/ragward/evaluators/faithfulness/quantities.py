@@ -38,7 +38,8 @@ _DIMENSIONS = {
     "28.35 ounce oz, 453.6 lb",
     "length": "0.001 millimetre millimeter mm, 0.01 centimetre centimeter cm, 1 metre meter m, "
     "1000 kilometre kilometer km, 0.0254 inch inches, 0.3048 foot feet ft, 0.9144 yard, 1609.3 mile",
-    "volume": "1 millilitre milliliter ml, 1000 litre liter l, 5 teaspoon tsp, 15 tablespoon tbsp tb, 240 cup, "
+    "volume": "1 millilitre milliliter ml, 1000 litre liter l, 5 teaspoon tsp"
+    ", 15 tablespoon tbsp tb, 240 cup, "
     "946 quart, 3785 gallon",
     "area": "1 hectare, 0.4047 acre",
     "data": "1 byte, 1e3 kilobyte kb, 1e6 megabyte mb, 1e9 gigabyte gb, 1e12 terabyte tb",

@@ -11,7 +11,7 @@ from ragward.evaluators.faithfulness.claims import split
 from ragward.evaluators.faithfulness.contrasts import denies
 from ragward.evaluators.faithfulness.framing import TALK
 from ragward.evaluators.faithfulness.markup import PLACEHOLDER, plain
-from ragward.evaluators.faithfulness.statements import POINTS_BACK, Outline, Statement
+from ragward.evaluators.faithfulness.statements import POINTS_BACK, Outline, Statement, with_antecedent
 from ragward.evaluators.faithfulness.words import terms
 
 # The entailment model's time grows with its input, so the first look is a narrow one.
@@ -28,6 +28,10 @@ class Sentence:
     terms: frozenset[str]
     pairs: frozenset[tuple[str, str]]  # of neighbouring terms
     leans_on: "Sentence | None"  # its list's lead-in, or the sentence that it points back at
+
+    @property
+    def standing_alone(self) -> str:
+        return with_antecedent(self.text, self.leans_on.text) if self.leans_on else self.text
 
     @property
     def length(self) -> int:

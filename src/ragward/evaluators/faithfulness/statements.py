@@ -16,7 +16,8 @@ _HEADING = re.compile(r"\s*(?:#{1,6}\s|(?:\d+\.\s|[-*]\s)?\*\*[^*]+\*\*:?\s*$)")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s|\d{1,2}[.)]\s)")
 _VERBS = "is|are|was|were|has|have|must|may|can|will|should"
 _SUBJECT = re.compile(
-    rf"(?!(?:You|We|I|There|If|When|To|In)\b)(?:({PLACEHOLDER.pattern})(?!')|((?:[\w'<>-]+ ){{1,5}}?)(?:{_VERBS})\b)"
+    rf"(?!(?:You|We|I|There|If|When|To|In)\b)(?:({PLACEHOLDER.pattern})(?!')"
+    rf"|((?:[\w'<>-]+ ){{1,5}}?)(?:{_VERBS})\b)"
 )
 _PRONOUN = re.compile(r"(He|She|It|They) (?!is (?:\w+ ){1,2}(?:to|that)\b)")
 _YES_OR_NO = re.compile(rf"({_VERBS}|am|do|does|did) ((?:the |an? |my |our )?\S+) (.+?)\??", re.IGNORECASE)
@@ -28,6 +29,7 @@ class Statement:
     lead_in: str = ""  # of the list that it is an item of
     previous: str = ""  # the sentence that it points back at
     is_refusal: bool = False
+    heads: bool = False  # a heading, a lead-in or a table's first row
     is_label: bool = False  # a short heading, which may or may not be meant as a claim
 
 
@@ -92,9 +94,10 @@ class StatementReader:
             # "# Refunds" names a section as "Refunds:" does; "**Refunded**" alone is an answer.
             if framing.only_announces(text + ":" * segment.startswith("#"), self._asked):
                 return Statement("")
-            return Statement(text, is_label=self._outline.heads and framing.is_label(text))
+            heads = self._outline.heads
+            return Statement(text, heads=heads, is_label=heads and framing.is_label(text))
         previous = self._previous if POINTS_BACK.match(text) else ""
-        self._previous = _with_antecedent(text, previous)
+        self._previous = with_antecedent(text, previous)
         return Statement(self._previous, framing.without_framing(self._outline.lead_in), previous)
 
     def _without_next_number(self, line: str) -> str:
@@ -119,11 +122,15 @@ def _answered(question: str, yes: bool) -> str:
     return statement
 
 
-def _with_antecedent(sentence: str, previous: str) -> str:
-    """The sentence with an opening pronoun replaced by the subject of the one before, where that is plain."""
+def with_antecedent(sentence: str, previous: str) -> str:
+    """The sentence with an opening pronoun replaced by what the one before is about, where that is plain."""
     pronoun, subject = _PRONOUN.match(sentence), _SUBJECT.match(previous)
-    if not pronoun or not subject or POINTS_BACK.match(previous):
+    if not pronoun or POINTS_BACK.match(previous):
         return sentence
-    if pronoun[1] == "It" and previous.startswith("<PERSON"):
-        return sentence
-    return f"{subject[1] or subject[2].strip()} {sentence[pronoun.end() :]}"
+    name = (subject[1] or subject[2].strip()) if subject else ""
+    people = {found for found in PLACEHOLDER.findall(previous) if found.startswith("<PERSON_")}
+    if pronoun[1] in ("He", "She") and name not in people:
+        name = people.pop() if len(people) == 1 else name if name.istitle() else ""
+    elif pronoun[1] == "It" and name in people:
+        name = ""
+    return f"{name} {sentence[pronoun.end() :]}" if name else sentence
