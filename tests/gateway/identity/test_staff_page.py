@@ -5,6 +5,7 @@ import pytest
 from ragward.gateway.identity.demo import Demo, Persona
 from ragward.gateway.identity.sessions import SessionStore
 from ragward.policies.principals import Principal
+from tests.support.gateway import OFFICER
 from tests.support.servers import free_ports, wait_until
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -110,6 +111,26 @@ def test_the_page_streams_and_says_what_was_trimmed_and_masked(page, start_gatew
     expect(page.get_by_role("dialog").locator(".cited .masked")).to_contain_text("PHONE_NUMBER")
 
 
+def test_a_held_answer_is_collected_on_a_later_visit(page, start_gateway, llm):
+    gateway = start_gateway(llms={"main": llm.settings()}, faithfulness={"actions": {"internal": "hold"}})
+    gateway.put("leave", LEAVE, title="Leave")
+    llm.reply = "Employees get 27 days of annual leave each year [1]. Employees also get a free car [1]."
+    sign_in_locally(page, gateway)
+    answer = ask(page, LEAVE_QUESTION)
+    expect(answer).to_contain_text("Held for review")
+    page.reload()
+    expect(answer).to_contain_text("Held for review")
+    assert "leave" not in page.evaluate("JSON.stringify(localStorage)")
+
+    [item] = gateway.ok("GET", "/v1/reviews", OFFICER)["reviews"]
+    edit = {"decision": "edited", "answer": "You get 27 days [1]."}
+    gateway.ok("POST", f"/v1/reviews/{item['request_id']}", OFFICER, json=edit)
+    answer.get_by_role("button", name="Check again").click()
+    expect(answer).to_contain_text("You get 27 days")
+    expect(answer.locator("header")).to_have_text("Reviewed")
+    assert page.evaluate("localStorage.length") == 0
+
+
 def test_markup_stays_text_and_long_words_fit_a_phone(page, gateway):
     markup = '<img src=x onerror="document.title=1"> <b>bold</b>'
     gateway.put("leave", f"{LEAVE} {markup} ![a](/picture) {'x' * 90}", title=f"Leave {markup}")
@@ -123,7 +144,7 @@ def test_markup_stays_text_and_long_words_fit_a_phone(page, gateway):
     assert page.locator("b, img:not([src='/static/logo.svg'])").count() == 0
 
 
-def test_failures_are_explained_and_the_question_is_not_lost(page, gateway):
+def test_a_failed_question_can_be_retried_and_its_answer_rated(page, gateway):
     gateway.put("leave", LEAVE, title="Leave")
     sign_in_locally(page, gateway)
     page.route("**/v1/query", lambda route: route.abort(), times=1)
@@ -131,6 +152,9 @@ def test_failures_are_explained_and_the_question_is_not_lost(page, gateway):
     expect(answer.get_by_role("alert")).to_contain_text("cannot be reached")
     answer.get_by_role("button", name="Try again").click()
     expect(answer).to_contain_text(LEAVE)
+    answer.get_by_role("button", name="Not helpful").click()
+    expect(answer.get_by_role("button", pressed=True)).to_have_accessible_name("Not helpful")
+    assert [item["asker"] for item in gateway.ok("GET", "/v1/reviews", OFFICER)["reviews"]] == ["user:alice"]
 
     gateway.workspace.authenticator.suspensions.suspend("alice")
     ask(page, LEAVE_QUESTION).get_by_role("button", name="Sign in again").click()

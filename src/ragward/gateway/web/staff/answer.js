@@ -12,7 +12,12 @@ const OUTCOMES = {
   refused: ["bad", "lock", "Refused"],
   held: ["info", "clock", "Held for review"],
 };
-const PARTLY_UNSUPPORTED = ["warn", "alert", "Partly unsupported"];
+
+function statusOf({ outcome, faithfulness }, wasHeld) {
+  if (outcome === "answered" && wasHeld) return ["info", "check", "Reviewed"];
+  if (outcome === "answered" && !faithfulness.faithful) return ["warn", "alert", "Partly unsupported"];
+  return OUTCOMES[outcome];
+}
 
 export class AnswerCard {
   #asker;
@@ -39,11 +44,10 @@ export class AnswerCard {
     this.#text.append(el("span.arriving", this.#prose(text)));
   }
 
-  showResult(result) {
+  showResult(result, wasHeld = false) {
     const { api } = this.#asker;
     const { outcome, citations } = result;
-    const unsupported = outcome === "answered" && !result.faithfulness.faithful;
-    const [tone, iconName, label] = unsupported ? PARTLY_UNSUPPORTED : OUTCOMES[outcome];
+    const [tone, iconName, label] = statusOf(result, wasHeld);
     // A greeting is answered too, but there is nothing in it to check.
     const status = (outcome !== "answered" || citations.length > 0) && badge(tone, icon(iconName), label);
     this.#citations = citations;
@@ -66,7 +70,7 @@ export class AnswerCard {
   async collect(requestId) {
     this.showWaiting();
     try {
-      this.showResult(await this.#asker.api.get(`/v1/answers/${encodeURIComponent(requestId)}`));
+      this.showResult(await this.#asker.api.get(`/v1/answers/${encodeURIComponent(requestId)}`), true);
     } catch (error) {
       if (error.status === 404) forgetHeld(this.#asker, requestId);
       this.showError(error, error.status !== 404 && (() => this.collect(requestId)));
