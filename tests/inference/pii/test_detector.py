@@ -1,8 +1,19 @@
 """What is marked and what is left alone. In a case, `«value|TYPE»` is an expected span."""
 
+import logging
 import re
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ragward.common.errors import PartFailedError
+from ragward.inference.pii.detector import PiiDetector
+from ragward.inference.pii.placeholders import PlaceholderMap
+from ragward.inference.pii.settings import PiiSettings
 
 MARK = re.compile(r"«(.*?)\|([A-Z_]+)»", re.DOTALL)
 # Built in pieces, so that secret scanners do not take this file for a leak.
@@ -22,6 +33,7 @@ NAMES = [
     "my name is «zdenka|PERSON»",
     "PAYEE: «JOHN MACALLISTER|PERSON»",
     "«Helen Green|PERSON» joined in May. Last year «Green|PERSON» led the audit of green energy.",
+    "Contact: «Łukasz Żółć|PERSON», «Şebnem Öztürk|PERSON»",
     "Surname: «Nakashima|PERSON»\nFirst name: «Rin|PERSON»",
     "Thanks to @«maria.lopez|PERSON» and @«rhoulihan|PERSON», and @channel too.",
     "The contract was signed by «Иван Петров|PERSON» yesterday.",
@@ -51,6 +63,7 @@ ADDRESSES = [
     "Use «PO Box 4471, Dayton, OH 45401|STREET_ADDRESS» for letters.",
     "«1600 Pennsylvania Ave NW\nWashington, DC 20500|STREET_ADDRESS»\nPlease knock twice.",
     "send it to «17 harbour road, bristol|STREET_ADDRESS» please",
+    "«JANE DOE|PERSON», «12 HIGH STREET, LONDON SW1A 1AA|STREET_ADDRESS»",
     "Home: «北京市朝阳区建国路88号|STREET_ADDRESS»",
 ]
 NUMBERS = [
@@ -72,6 +85,10 @@ NUMBERS = [
     "From «203.0.113.77|IP_ADDRESS» and «2001:db8::8a2e:370:7334|IP_ADDRESS».",
     "Mail «ops@corp.internal|EMAIL_ADDRESS», «j.o'hara@mail.local"
     "|EMAIL_ADDRESS» or «kw [at] x.org|EMAIL_ADDRESS».",
+    "1001,«536-22-1987|US_SSN»,«202-555-0143|PHONE_NUMBER»,«4111111111111111|CREDIT_CARD»,42",
+    "Lines «202-555-0143|PHONE_NUMBER» «202-555-0199|PHONE_NUMBER» 24 hours",
+    "user=7 ssn=«536221987|US_SSN» id=0123456789",
+    "电话是«13812345678|PHONE_NUMBER»，卡号«4111111111111111|CREDIT_CARD»和«li@x.cn|EMAIL_ADDRESS»都对。",
     "Wallet «1BoatSLRHtKNngkdXEeobR76b53LETtpyT|CRYPTO».",
     "Account «31926819|BANK_ACCOUNT» is closed. Nothing is left in «31926819|BANK_ACCOUNT».",
 ]
@@ -87,6 +104,7 @@ SECRETS = [
     "AWS_SECRET_ACCESS_KEY=«wJalrXUtnFEMI/K7MDENG/bPxRfiCY1|SECRET»",
     "postgres://app:«s3cr3t|SECRET»@db.corp.internal/main",
     "Authorization: Bearer «8f14e45fceea167a5a36dedd4bea2543|SECRET»",
+    "The wifi password is «marmalade|SECRET». The old password is expired.",
     "The PIN is «4821|SECRET».",
 ]
 ORDINARY = [
@@ -107,6 +125,11 @@ ORDINARY = [
     "There is a 10 minute drive and a 2 way street.",
     "Clone git@github.com:acme/tools.git and use logo@2x.png at 12:30:45.",
     "<PERSON_1> lives at <STREET_ADDRESS_1>.",
+    "Social Security, Baltimore 21235-0001. The passport office is in 20520.",
+    "See https://help.example.org/articles/4409607962387 for 2018 2019 2020 2021 figures.",
+    "Open https://example.org/?searchToken=5902rmnmjz5fivko9172xs74c now.",
+    "| Password | Expires |\n| --- | --- |\n| Required | Yearly |",
+    "Glucose 92 mg/dL, haemoglobin 14.2 g/dL 13.5-17.5, platelets per dL 150000.",
     "Mark the page and bill the client.",
     "",
 ]
@@ -134,3 +157,56 @@ def test_a_name_in_the_body_is_marked_in_the_title_too(detector):
     title, _ = detector.mark(["Review of Stone", "Rebecca Stone joined in 2020."])
     assert written_out(title) == "Review of «Stone|PERSON»"
     assert not detector.mark(["Review of Stone"])[0].spans
+
+
+TEXTS = [MARK.sub(r"\1", case) for case in [*NAMES, *TABLES, *ADDRESSES, *NUMBERS, *SECRETS]]
+PIECES = sorted({piece for text in TEXTS for piece in re.findall(r"\w+|\W", text)})
+
+
+@settings(deadline=None, max_examples=150, derandomize=True, database=None)
+@given(
+    st.lists(st.sampled_from(PIECES) | st.sampled_from(" \n|") | st.characters(), max_size=25).map("".join)
+)
+def test_any_text_gets_ordered_spans_that_do_not_overlap(detector, text):
+    [marked] = detector.mark([text])
+    assert marked.text == text
+    assert all(0 <= span.start < span.end <= len(text) for span in marked.spans)
+    assert all(left.end <= right.start for left, right in pairwise(marked.spans))
+
+
+@pytest.mark.parametrize("filler", ["a.", "1-", "| a ", "password ", "Ab ", "\u200b", " "])
+def test_a_value_after_much_repeated_text_is_found(detector, filler):
+    [marked] = detector.mark([filler * 10_000 + " ann@example.org"])
+    assert written_out(marked).endswith("«ann@example.org|EMAIL_ADDRESS»")
+
+
+def test_threads_share_a_detector(models, detector):
+    fresh = PiiDetector(models, PiiSettings())
+    texts = TEXTS[len(NAMES) :]
+    with ThreadPoolExecutor(8) as pool:
+        together = list(pool.map(lambda text: fresh.mark([text]), texts))
+    assert together == [detector.mark([text]) for text in texts]
+
+
+def test_nothing_is_logged_or_sent_anywhere(models, caplog, monkeypatch):
+    assert models.token_classifier  # the one download, if it is not cached
+    attempts = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *args, **kwargs: attempts.append(args))
+    monkeypatch.setattr(socket.socket, "connect", lambda *args: attempts.append(args))
+    with caplog.at_level(logging.DEBUG):
+        [marked] = PiiDetector(models, PiiSettings()).mark(["Maria Lopez: lopez@example.org, 536-22-1987"])
+        masked = PlaceholderMap().mask_typed(marked)
+    assert masked == "<PERSON_1>: <EMAIL_ADDRESS_1>, <US_SSN_1>"
+    assert not attempts
+    assert caplog.records
+    assert not re.search("(?i)lopez|536-22", caplog.text)
+
+
+def test_a_failing_model_fails_the_scan_without_quoting_the_text(models, monkeypatch):
+    def fail(texts):
+        raise RuntimeError(texts)
+
+    monkeypatch.setattr(models.token_classifier, "entities", fail)
+    with pytest.raises(PartFailedError, match=r"^PII detection failed: RuntimeError") as caught:
+        PiiDetector(models, PiiSettings()).mark(["Contact Oluwaseun Adeyemi."])
+    assert "Adeyemi" not in str(caught.value)

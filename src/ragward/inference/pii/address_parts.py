@@ -29,6 +29,7 @@ _DIRECTION = regex.compile(r"(?i)north|south|east|west|[ns]?[ew]|[ns]")
 _POSTCODE_AHEAD = regex.compile(r"[^\n\d:.]{0,40}[\s,]{0,4}\d{4,6}\b")
 _LINE_END = regex.compile(r"\)?[ ,.?!]{0,3}(?:\n|$)")
 _ADDRESS_LINE = regex.compile(r"(?!\s*\d{1,2}\. )(?s:.*?)(?:\d\d|,.*\w)")
+_NUMBER_FIRST = regex.compile(r"\d{1,3}[A-Za-z]? \p{L}+ \p{L}+,")
 _MOST_TOKENS = 24
 
 
@@ -103,6 +104,12 @@ class AddressParts:
             if not match or (has_street and "\n" in match["gap"]):
                 break
             token = match["token"]
+            if (
+                "," in match["gap"]
+                and _NUMBER_FIRST.match(self._text, position)
+                and not NUMBER.fullmatch(token)
+            ):
+                break  # the addressee
             if "." in match["gap"] and not (_ABBREVIATION.fullmatch(token) or token.isdigit()):
                 break
             if self.is_part(token):

@@ -20,7 +20,7 @@ from ragward.inference.pii.words import (
 )
 
 _ENTITY = "STREET_ADDRESS"
-_YEAR = regex.compile(r"(?:1[5-9]|20)\d\d\b")
+_YEAR = regex.compile(streets.YEAR)
 _WORD = regex.compile(r"[\w'-]+")
 _PLAIN_TYPES = regex.compile("street|st|road|rd|avenue|ave|lane|boulevard|blvd")
 _TYPES_THAT_ARE_WORDS = regex.compile("via|al|os|ring|gate|tee|u|st|street|cd|cad|cours|largo|pr|av")
@@ -65,7 +65,7 @@ class _Footholds:
         """`at Holmlyngen 6` and `on Záhonech 540`, but not `on Fedora 38`."""
         for match in matches(streets.NAME_AND_NUMBER, self._text):
             name = match["name"].split()
-            unfamiliar = sum(self._parts.is_rare(word) and not words.is_proper(word) for word in name)
+            unfamiliar = sum(map(words.is_unknown, name))
             if unfamiliar > 1 or (
                 unfamiliar and (match["where"] in ("at", "near") or not match[0].isascii())
             ):

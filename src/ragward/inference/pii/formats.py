@@ -11,9 +11,9 @@ from ragward.inference.pii.analyzer import Finder
 from ragward.inference.pii.rules import Rule, matches
 from ragward.inference.pii.spans import Span
 
-# Not part of a longer number, word, decimal or path.
-_START = r"(?<![\w+]|\d[.,-])"
-_END = r"(?!\w|[.,-]\d)"
+# Not part of a longer number, word or decimal.
+_START = r"(?<![\w+]|\d[.-])"
+_END = r"(?!\w|[.-]\d)"
 
 _EMAIL = regex.compile(
     r"(?<![\w.%+-]|://[^\s/@]{0,64}:)\w[\w.%+'-]{0,63}+(?:@|%40| ?[\[(]at[\])] ?)"

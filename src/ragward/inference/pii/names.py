@@ -6,9 +6,11 @@ of a document only a few times.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import regex
 
+from ragward.inference.pii.contexts import entities_around
 from ragward.inference.pii.fields import fields
 from ragward.inference.pii.overlaps import Claims
 from ragward.inference.pii.runs import ACTS, INTRODUCTIONS, KIN, TITLES, Run, readable, runs
@@ -21,8 +23,6 @@ _PERSON = "PERSON"
 _MODEL_LABELS = ("PER", "PERSON")
 _LIKELY, _UNSURE, _SURE = 0.5, 0.7, 0.8
 _CONTEXTS_PER_RUN = 2
-_CONTEXT_BEFORE = regex.compile(r"(?r)(?<!\w)(?:[^\s|]{1,25} {1,200}){0,5}[^\s|]{0,3}")
-_CONTEXT_AFTER = regex.compile(r"[^\s|]{0,3}(?:(?<![.!?]) {1,200}[^\s|]{1,25}){0,5}")
 
 _TITLE = regex.compile(rf"(?i){TITLES}")
 _INTRODUCED = regex.compile(rf"(?ir)\b(?:{TITLES}\.?|{INTRODUCTIONS}:?) $")
@@ -53,7 +53,7 @@ _ROLE_LABEL = regex.compile(
     r"lead|physician|spouse|beneficiary|witness|by)s?|assigned to|reports to"
 )
 _NAME_WORD = r"\p{L}[\p{L}\p{M}\d'_.-]{0,30}+"
-_NAME_SHAPE = regex.compile(rf"{_NAME_WORD}(?:,? {_NAME_WORD}){{0,3}}")
+_NAME_SHAPE = regex.compile(rf"{_NAME_WORD}(?:,(?= ))?(?: {_NAME_WORD}){{0,3}}")
 _NO_VALUE = frozenset({"none", "unknown", "tbd", "tba", "na", "required", "optional", "vacant", "string"})
 
 
@@ -109,14 +109,23 @@ class NameFinder:
                 names[run] = name
             elif self._may_hold_name(run, things):
                 doubtful[run.words].append(run)
-        asked = [run for alike in doubtful.values() for run in alike[:_CONTEXTS_PER_RUN]]
+        chosen = {run for alike in doubtful.values() for run in alike[:_CONTEXTS_PER_RUN]}
+        answers = entities_around(self._classifier, [run for run in all_runs if run in chosen])
         verdicts: dict[tuple[str, ...], tuple[int, int]] = {}
-        for run, (offset, entities) in zip(asked, self._ask(asked), strict=True):
-            if verdict := self._named_words(run, offset, entities):
+        for run, entities in answers.items():
+            if verdict := self._named_words(run, entities):
                 verdicts.setdefault(run.words, verdict)
         for words, verdict in verdicts.items():
             names.update((run, run.part(*verdict)) for run in doubtful[words])
+        for previous, run in pairwise(all_runs):
+            if previous in names and run not in names and self._continues_list(previous, run):
+                names[run] = run
         return names
+
+    def _continues_list(self, previous: Run, run: Run) -> bool:
+        is_next = previous.text is run.text and run.start - previous.end < 7
+        is_listed = is_next and run.text[previous.end : run.start] in (", ", "; ", " and ", ", and ", " & ")
+        return is_listed and len(run.words) > 1 and all(map(self._words.is_unknown, run.words))
 
     def _evident(self, run: Run) -> Run | None:
         """The name in a run that needs no model."""
@@ -165,36 +174,36 @@ class NameFinder:
         return len(word) == 1 or self._is_namelike(word) or self._words.is_inflected(word)
 
     def _is_namelike(self, word: str) -> bool:
-        if word.lower() in LISTED_NAMES:
-            return True
+        if word.lower() in LISTED_NAMES or _TITLE.fullmatch(word):
+            return not _TITLE.fullmatch(word)
         is_acronym = word.isascii() and bool(
-            regex.search(r"^[A-Z]{1,4}$|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[A-Z]{2}-", word)
+            regex.search(
+                r"^[A-Z]{1,4}$|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[A-Z]{2}-|-[A-Z]{2}|(?:[a-z][A-Z].*){2}", word
+            )
         )
         return not is_acronym and not self._words.is_common(word)
 
-    def _ask(self, asked: list[Run]) -> Iterator[tuple[int, list[Entity]]]:
-        """For each run, where it starts in its context and what the model finds there."""
-        contexts = [_context(run) for run in asked]
-        distinct = list(dict.fromkeys(context for context, _ in contexts))
-        answers = dict(zip(distinct, self._classifier.entities(distinct), strict=True)) if distinct else {}
-        return ((offset, answers[context]) for context, offset in contexts)
-
-    def _named_words(self, run: Run, offset: int, entities: list[Entity]) -> tuple[int, int] | None:
-        words, shift = run.words, offset - run.start
+    def _named_words(self, run: Run, entities: list[Entity]) -> tuple[int, int] | None:
+        words = run.words
         people = [entity for entity in entities if self._is_person(run, entity)]
         named = [
             index
             for index, (start, end) in enumerate(run.places)
-            if any(person.start < end + shift and start + shift < person.end for person in people)
+            if any(person.start < end and start < person.end for person in people)
             and not _TITLE.fullmatch(words[index])
         ]
         if not any(self._is_namelike(words[index]) for index in named):
             return None
-        first, stop = named[0], named[-1] + 1
-        while first and self._is_namelike(words[first - 1]) and not _TITLE.fullmatch(words[first - 1]):
+        return self._whole_name(words, named[0], named[-1] + 1)
+
+    def _whole_name(self, words: tuple[str, ...], first: int, stop: int) -> tuple[int, int]:
+        """The model's boundaries, widened over unknown words and drawn back from a trailing job title."""
+        while first and words[first].lower() not in GIVEN_NAMES and self._is_namelike(words[first - 1]):
             first -= 1
         while stop < len(words) and self._is_namelike(words[stop]):
             stop += 1
+        while stop - first > 2 and len(words[stop - 2]) > 1 and not self._is_namelike(words[stop - 1]):
+            stop -= 1
         return first, stop
 
     def _is_person(self, run: Run, entity: Entity) -> bool:
@@ -227,13 +236,3 @@ class NameFinder:
 def _is_account_name(value: str) -> bool:
     """A given name run together with something else, as in MariaLopez84."""
     return any(part.lower() in GIVEN_NAMES for part in regex.findall(r"\p{L}\p{Ll}+", value))
-
-
-def _context(run: Run) -> tuple[str, int]:
-    """A few words around the run without their markup, and where the run starts in them."""
-    before, after = _CONTEXT_BEFORE.match(run.before(200)), _CONTEXT_AFTER.match(run.after(200))
-    left, right = (
-        regex.sub(r"[*_#>\[\]`{}%]+|(?<= ) +", "", part[0] if part else "") for part in (before, after)
-    )
-    left = regex.split(r"(?<=\w{3}[.!?]) ", left)[-1]
-    return left + run.text[run.start : run.end] + right, len(left)

@@ -6,16 +6,18 @@ import regex
 from presidio_analyzer.predefined_recognizers import PhoneRecognizer
 
 from ragward.inference.pii.fields import fields
+from ragward.inference.pii.plain import spaced
 from ragward.inference.pii.rules import any_of, matches
 from ragward.inference.pii.spans import Span
 
 _PHONE, _BIRTH, _IMPERSONAL = "PHONE_NUMBER", "DATE_OF_BIRTH", "IMPERSONAL"
 _NO = r"(?:number|num|no|nr|#|id)"
+# The words that announce each kind of number. The nearest one that fits the number decides.
 _LABELS = {
     "US_SSN": "ssns? ss# social_security social(?=_is)",
     "US_ITIN": "itin",
-    "PASSPORT": "passports? passeport pasaporte reisepass",
-    "US_DRIVER_LICENSE": rf"driv(?:er'?s?'?|ing)_licen[cs]es? (?<!medical.)licen[cs]e_{_NO} dl dln",
+    "PASSPORT": "passports? passeport pasaporte reisepass паспорт 护照 旅券",
+    "US_DRIVER_LICENSE": rf"driv(?:er'?s?'?|ing)_licen[cs]es? (?<!medical.)licen[cs]e_{_NO} (?-i:DL) dln",
     "UK_NHS": "nhs",
     "MEDICAL_LICENSE": "medical_licen[cs]e dea npi gmc",
     "MEDICAL_RECORD": f"mrn medical_records? health_(?:card|record|insurance|plan) medicare medicaid "
@@ -23,7 +25,7 @@ _LABELS = {
     "NATIONAL_ID": f"national_(?:id|identity|identification|insurance) (?:id|identity)_card nino ni_{_NO} "
     f"(?:id|identity|identification|personal|resident)_{_NO} tax(?:payer)?_(?:file_)?{_NO} social_insurance "
     "(?:government|state|voter|citizen)_id tin tfn (?-i:SIN|PAN|NIE|NIN|PPS) aadhaa?r bsn cpf curp dni nif "
-    "nric (?-i:[A-Z]{2}-ID) pesel personnummer steuer_id codice_fiscale ppsn",
+    "nric (?-i:[A-Z]{2}-ID) pesel personnummer steuer_id codice_fiscale ppsn 身份证 주민등록번호",
     "CREDIT_CARD": "cards? cc visa mastercard amex maestro",
     "IBAN_CODE": "iban",
     "BANK_ACCOUNT": "(?<!(?:aws|cloud|user|service).)accounts?(?!_for) acct a/c routing "
@@ -32,7 +34,7 @@ _LABELS = {
     _PHONE: r"(?:tele|cell)?phones? tel telefon[eo]? tél(?:éphone)? teléfono ph mobile mob cell fax desk "
     r"call(?:s|ed|ing)? dial(?:ed)? ring text(?:ed)? sms whatsapp contact(?:ed)? reach(?:ed)? hotline "
     r"landline voicemail messages? answer(?:s|ing)? (?:my|his|her"
-    r"|their|your|this|new)_number (?:me|us)_(?:on|at)",
+    r"|their|your|this|new)_number (?:me|us)_(?:on|at) тел(?:ефон)? 电话 電話 手机 전화",
     _IMPERSONAL: "order invoice isbn issn ticket tracking serial part sku reference ref case version form "
     "contract transaction doi patent code amount total balance fein ein fee price salary population",
 }
@@ -61,19 +63,23 @@ _NUMBER = (
     r"(?:-[A-Z]\b)?(?P<extension>,? ?(?i:x|ext\.?|extension) ?\d{1,6})?"
 )
 _CANDIDATE = regex.compile(
-    rf"(?<![\w$€£%=/]|\d[.,:]|\w-)(?:(?P<date>{_DATE})(?![\w/]|[.-]\d)|{_NUMBER}(?![\w%]|,\d{{3}}\b))"
+    r"(?<![\w$€£%/]|\d[.:]|\w-|\d,(?=\d{3}(?![\w-])))"
+    rf"(?:(?P<date>{_DATE})(?![\w/]|[.-]\d)|{_NUMBER}(?![\w%]|,\d{{3}}(?![\w-])))"
 )
 _NOT_AN_IDENTIFIER = regex.compile(
-    r"\d+\.\d{1,2}|(?:19|20)\d\d ?[-/ ] ?(?:19|20)?\d\d|\d+[a-z]{2,}|[1-9]\d{0,2}(?: \d{3})*(?: ?000)"
+    r"\d+\.\d{1,2}(?: ?- ?\d+\.\d{1,2})?"
+    r"|(?:19|20)\d\d ?[-/ ] ?(?:19|20)?\d\d|\d+[a-z]{2,}|[1-9]\d{0,2}(?: \d{3})*(?: ?000)"
 )
 _LATER_EVENT = regex.compile(r"(?i)(?:\b(?:19|20)\d\d\b|died)(?:(?!born|birth|dob)[^|\n.]){0,40}$")
 _DIALLED = regex.compile(r"[+(\d][\d\s()./+-]+")
+_ZIP_CODE = regex.compile(r"\d{5}-\d{4}")
+_INTERNATIONAL = regex.compile(r"\(?\+(?!\d+\.\d{1,6}$)")
 _NORTH_AMERICAN = regex.compile(r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\)[\s.-]*\d{3}[ .-]?|\d{3}[.-]\d{3}[.-])\d{4}")
 _TRUNK_PREFIX = regex.compile(
     r"(?:\(0?\d{1,4}\)[ ./-]?|0{1,2}[1-9]\d{0,3}[ ./-])\d{1,8}(?:[ ./-]\d{2,6}){0,4}|0[1-9]\d{8,9}"
 )
 _LOCAL = regex.compile(r"\d{2,5}[ -]\d{3,5}[ -]\d{4}|[6-9]\d{4} \d{5}")
-_DIGITS = {"CREDIT_CARD": (12, 19), "US_SSN": (9, 9), "US_ITIN": (9, 9), "UK_NHS": (10, 10), _PHONE: (7, 15)}
+_DIGITS = {"CREDIT_CARD": (12, 19), "US_SSN": (9, 9), "US_ITIN": (9, 9), "UK_NHS": (10, 10)}
 
 
 class NumberFinder:
@@ -82,7 +88,7 @@ class NumberFinder:
 
     def find(self, text: str) -> Iterator[Span]:
         column_labels = {field.start: field.label for field in fields(text) if field.is_cell}
-        for match in matches(_CANDIDATE, text):
+        for match in matches(_CANDIDATE, spaced(text)):
             if len(match[0]) < 5:
                 continue
             heading = column_labels.get(match.start())
@@ -95,31 +101,26 @@ class NumberFinder:
 
     def _entity(self, match: regex.Match[str], labels: list[str]) -> str | None:
         if match["date"]:
-            if labels[:1] == ["BANK_ACCOUNT"] and regex.fullmatch(r"\d\d-\d\d-\d\d", match[0]):
-                return labels[0]  # a sort code
-            is_birth = labels[:1] == [_BIRTH] and not _LATER_EVENT.search(_before(match, _REACH))
-            return _BIRTH if is_birth else None
+            return _date_entity(match, labels[0]) if labels else None
         value = regex.sub(r"(?<=\d)x\d+$", "", match[0].removesuffix(match["extension"] or ""))
         digits = sum(map(str.isdigit, value))
         is_dialled = bool(_DIALLED.fullmatch(value)) and 7 <= digits <= 15
-        if is_dialled and value.startswith(("+", "(+")) and not regex.fullmatch(r"\+\d+\.\d{1,6}", value):
+        if is_dialled and _INTERNATIONAL.match(value):
             return _PHONE
+        if is_dialled and _NORTH_AMERICAN.fullmatch(value):
+            # `Order 202-555-0143` is an order, but `order by calling 202-555-0143` is a phone.
+            if _labels_in(_before(match, 16))[:1] == [_IMPERSONAL]:
+                return None
+            return "UK_NHS" if labels[:1] == ["UK_NHS"] else _PHONE
         if _NOT_AN_IDENTIFIER.fullmatch(value):
             return None
-        is_phone = is_dialled and bool(_NORTH_AMERICAN.fullmatch(value))
         for label in labels:
             if label == _IMPERSONAL:
-                return _PHONE if is_phone and label != labels[0] else self._unless_labelled(match, is_phone)
-            if _fits(label, digits, is_dialled) and (not is_phone or label in (_PHONE, "UK_NHS")):
+                return None
+            if is_dialled if label == _PHONE else _fits(label, value, digits):
                 return label
-        is_phone = is_phone or (is_dialled and self._is_phone(value, digits, match))
-        return _PHONE if is_phone else None
-
-    @staticmethod
-    def _unless_labelled(match: regex.Match[str], is_phone: bool) -> str | None:
-        """`Order 202-555-0143` is an order, but `order by calling 202-555-0143` is a phone."""
-        just_before = _before(match, 16)
-        return _PHONE if is_phone and _IMPERSONAL not in _labels_in(just_before) else None
+        is_parameter = _before(match, 1) == "="
+        return _PHONE if is_dialled and not is_parameter and self._is_phone(value, digits, match) else None
 
     def _is_phone(self, value: str, digits: int, match: regex.Match[str]) -> bool:
         if match["extension"] or _PHONE_KIND_AFTER.match(match.string, match.end()):
@@ -133,9 +134,16 @@ def _before(match: regex.Match[str], length: int) -> str:
     return match.string[max(0, match.start() - length) : match.start()]
 
 
-def _fits(label: str, digits: int, is_dialled: bool) -> bool:
-    fewest, most = _DIGITS.get(label, (6 if label == "BANK_ACCOUNT" else 5, 34))
-    return label != _BIRTH and fewest <= digits <= most and (is_dialled or label != _PHONE)
+def _date_entity(match: regex.Match[str], label: str) -> str | None:
+    if label == "BANK_ACCOUNT" and regex.fullmatch(r"\d\d-\d\d-\d\d", match[0]):
+        return label  # a sort code
+    return _BIRTH if label == _BIRTH and not _LATER_EVENT.search(_before(match, _REACH)) else None
+
+
+def _fits(label: str, value: str, digits: int) -> bool:
+    fewest, most = _DIGITS.get(label, (6, 34))
+    has_letters = any(map(str.isalpha, value))
+    return label != _BIRTH and fewest - has_letters <= digits <= most and not _ZIP_CODE.fullmatch(value)
 
 
 def _labels_in(text: str) -> list[str]:

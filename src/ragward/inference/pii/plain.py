@@ -8,6 +8,7 @@ import regex
 from ragward.inference.pii.spans import Span
 
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\x00]|\r(?=\n)")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー]")
 _LOOK_ALIKE = regex.compile(r"(?V1)[[\p{Zs}\p{Nd}\p{Cs}\u2010-\u2013\u2212\u2019\uff01-\uff5e\r]--[ 0-9]]")
 
 
@@ -30,6 +31,11 @@ class PlainText:
     def in_original(self, span: Span) -> Span:
         start = span.start + bisect_right(self._gaps, span.start)
         return Span(start, span.end + bisect_right(self._gaps, span.end - 1), span.type)
+
+
+def spaced(text: str) -> str:
+    """The text at the same length, with scripts that put no space around a number or an address blanked."""
+    return text if text.isascii() else _UNSPACED.sub(" ", text)
 
 
 def fold(value: str) -> str:

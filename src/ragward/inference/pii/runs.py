@@ -49,6 +49,7 @@ _INTRODUCED = regex.compile(rf"(?i)\b(?:(?:mrs?|ms|dr|prof)\.?|{INTRODUCTIONS}:?
 _WITHIN_NAME = regex.compile(r"(?: |(?<=\b\w)\. ?)(?:\L<particles> ){0,2}", particles=PARTICLES)
 _NEXT_WORD = regex.compile(r" (?:\p{L}\.? )?(\p{L}{4,30})\b")
 _IN_CAPITALS = regex.compile(r" \p{Lu}(?!\p{Ll})")
+_ENGLISH_ENDING = regex.compile(r"(?:ated|ized|ting|[ts]ions?|ments?|ity|ous|ive|ical|able|ness)\b")
 _SHORT_TEXT = 500
 _NOT_IN_A_NAME = (FUNCTION_WORDS | NEVER_NAMES) - {"a", "i"}
 
@@ -117,7 +118,12 @@ def _starts_name(match: regex.Match[str], words: Words) -> bool:
         return True
     following = _NEXT_WORD.match(text, match.end())
     if following and following[1].isupper() == match[0].isupper() and not words.is_common(following[1]):
-        return not following[1].istitle()
+        are_acronyms = match[0].isupper() and max(len(word), len(following[1])) < 5
+        return (
+            not are_acronyms
+            and not following[1].istitle()
+            and not _ENGLISH_ENDING.search(f"{word} {following[1].lower()}")
+        )
     is_rare = match[0].islower() and not words.is_common(word)
     return is_rare and bool(text.startswith("'s", match.end()) or ACTS.match(text, match.end()))
 

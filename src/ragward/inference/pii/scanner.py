@@ -12,7 +12,7 @@ from ragward.inference.pii.names import NameFinder
 from ragward.inference.pii.numbers import NumberFinder
 from ragward.inference.pii.overlaps import Claims
 from ragward.inference.pii.phrases import Phrases
-from ragward.inference.pii.plain import PlainText
+from ragward.inference.pii.plain import PlainText, spaced
 from ragward.inference.pii.rules import Rule
 from ragward.inference.pii.scripts import NON_LATIN_LETTER, handles, names_in_other_scripts
 from ragward.inference.pii.secrets import secret_finders
@@ -50,8 +50,7 @@ class Scanner:
 def _finders(words: Words, settings: PiiSettings) -> list[Finder]:
     """The most certain first."""
     return [
-        *secret_finders(words),
-        *format_finders(),
+        *map(_in_any_script, [*secret_finders(words), *format_finders()]),
         *(
             Finder(Rule(entity, regex.compile(pattern)).find)
             for entity, patterns in sorted(settings.patterns.items())
@@ -63,6 +62,10 @@ def _finders(words: Words, settings: PiiSettings) -> list[Finder]:
         Finder(partial(handles, words), "@"),
         Finder(names_in_other_scripts, NON_LATIN_LETTER),
     ]
+
+
+def _in_any_script(finder: Finder) -> Finder:
+    return Finder(lambda text: finder.find(spaced(text)), finder.hint)
 
 
 def _phrases(lists: Mapping[str, Sequence[str]]) -> Phrases:

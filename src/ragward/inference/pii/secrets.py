@@ -63,13 +63,15 @@ def _looks_chosen(value: str) -> bool:
     )
 
 
-def _labelled(text: str) -> Iterator[Span]:
+def _labelled(words: Words, text: str) -> Iterator[Span]:
     for match in matches(_AFTER_LABEL, text):
         value, link = match["value"], (match["link"] or "").strip("*\"'` ")
-        ends_line = text[match.end("value") : match.end("value") + 1] in ("", "\n", ";")
+        following = text[match.end("value") : match.end("value") + 1]
+        ends_line = following in ("", "\n", ";")
         is_assigned = link == "=" or bool(match["quote"] and link) or (link == ":" and ends_line)
         if match["password"]:
-            is_secret = is_assigned or _looks_chosen(value)
+            is_stated = link in ("is", "is:") and len(value) > 5 and not words.is_common(value)
+            is_secret = is_assigned or _looks_chosen(value) or (is_stated and (ends_line or following == "."))
         else:
             is_secret = _looks_random(value) or (link in (":", "=") and _looks_chosen(value))
         if is_secret and not _STAND_IN.search(value):
@@ -93,6 +95,6 @@ def secret_finders(words: Words) -> list[Finder]:
         Finder(Rule(_SECRET, _IN_URL, lambda value: not _STAND_IN.search(value)).find, "@"),
         Finder(Rule(_SECRET, _IN_HEADER, _looks_random).find, "earer |Basic "),
         Finder(Rule(_SECRET, _AFTER_CODE).find, r"\d{3}"),
-        Finder(_labelled, "(?i)pass|pwd|kennwort|contras|secret|token|credential|key"),
+        Finder(partial(_labelled, words), "(?i)pass|pwd|kennwort|contras|secret|token|credential|key"),
         Finder(partial(_in_columns, words), r"\|"),
     ]

@@ -29,10 +29,12 @@ _TYPE_ENDINGS = any_of(
 UNITS = any_of(
     "apt apartment suite ste unit flat floor fl room rm bldg building block piso apto wohnung studio plot"
 )
+YEAR = r"(?:1[5-9]|20)\d\d\b"
 
 _NUMBER = r"(?<![\w$€£.,:/-])\d{1,6}[A-Za-z]?(?:[-/]\d{1,4}[A-Za-z]?)?(?![\w%]|[.,:/]\d)"
 _WORD = r"(?:\p{L}[\p{L}\p{M}'-]{0,30}+\.?|\d{1,3}(?:st|nd|rd|th))"
 _NAME = rf"(?P<name>{_WORD}(?: {_WORD}){{0,4}}?)"
+_CAPITALISED = r"\p{Lu}[\p{L}'-]{1,30}+"
 _UK_POSTCODE = r"[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}"
 _CANADIAN_POSTCODE = r"[A-Z]\d[A-Z] ?\d[A-Z]\d"
 _END = r"(?![\w'-])"
@@ -52,16 +54,16 @@ NAMED_STREETS = (
     _form(rf"(?<![\w/])(?P<type>(?i:{LEADING_TYPES}))(?:\.? |\.){_NAME},? (?:n[º°o]\.? ?)?{_NUMBER}"),
     _form(rf"(?<![\w'-])(?P<name>{_WORD}) (?P<type>(?i:{TRAILING_TYPES}))\.? (?:No[.:] ?)?{_NUMBER}"),
     _form(rf"(?<![\w'-])(?P<name>\p{{L}}[\p{{L}}-]{{2,30}}(?i:{_TYPE_ENDINGS}))\.? {_NUMBER}"),
-    _form(rf"(?!(?:19|20)\d\d\b){_NUMBER} {_NAME} (?!(?:19|20)\d\d\b){_NUMBER}(?=[,\n]|\.?$|\. )"),
+    # With no word for street: between two numbers, or after `at` and a number that is no hour.
+    _form(rf"(?!{YEAR}){_NUMBER} {_NAME} (?!{YEAR}){_NUMBER}(?=[,\n]|\.?$|\. )"),
     _form(rf"(?<=\b(?:at|on) )(?=\d{{3}}|1[3-8]|[2-9]\d)(?!20\d\d){_NUMBER} (?P<name>{_WORD})"),
     _form(rf"(?<=\b(?:lives?|lived|living|resides?) (?:on|at|in) ){_NAME} (?P<type>(?i:\L<types>)){_END}"),
 )
 NAMED_FEATURE = _form(rf"{_NUMBER},? {_NAME} (?P<type>(?i:\L<features>)){_END}")
 NAME_AND_NUMBER = _form(
-    rf"\b(?P<where>at|near|on|in|from"
-    rf"|to) (?P<name>(?:\p{{Lu}}[\p{{L}}'-]{{1,30}}+(?: \p{{Ll}}{{2,3}})? ){{0,2}}\p{{Lu}}[\p{{L}}'-]{{2,30}}+),? "
-    rf"(?!(?:1[5-9]|20)\d\d){_NUMBER}(?=[,.?!)\n]|$| (?:St\b|street"
-    rf"|is|was|in|to|and|for|at|on|by|from|near)\b)"
+    r"\b(?P<where>at|near|on|in|from|to) "
+    rf"(?P<name>(?:{_CAPITALISED}(?: \p{{Ll}}{{2,3}})? ){{0,2}}{_CAPITALISED}),? (?!{YEAR}){_NUMBER}"
+    r"(?=[,.?!)\n]|$| (?:St|street|is|was|in|to|and|for|at|on|by|from|near)\b)"
 )
 CERTAIN = _form(
     r"(?i)\b(?:p\.? ?o\.? ?box|post(?: office )?box|postfach"
@@ -70,8 +72,10 @@ CERTAIN = _form(
     r"[adf]po,? a[aep] \d{5}\b|\b[adf]po,? a[aep] \d{5}\b"
 )
 EAST_ASIAN = _form(
-    r"(?:〒?\d{3}-\d{4} ?)?\p{Han}{2,4}[省都府県市][\p{Han}\p{Katakana}]{1,16}\d{1,5}(?:号|丁目|番地?|-\d{1,4})"
-    r"(?:\d{1,5}[号室楼层番]?|-\d{1,4}){0,4}|\p{Hangul}{1,10}(?:로|길) \d{1,4}(?:-\d{1,4})?(?![\d\p{Hangul}])"
+    r"(?:〒?\d{3}-\d{4} ?)?\p{Han}{2,4}[省都府県市][\p{Han}\p{Katakana}]{1,16}"
+    r"\d{1,5}(?:号|丁目|番地?|-\d{1,4})"
+    r"(?:\d{1,5}[号室楼层番]?|-\d{1,4}){0,4}"
+    r"|\p{Hangul}{1,10}(?:로|길) \d{1,4}(?:-\d{1,4})?(?![\d\p{Hangul}])"
 )
 # These end an address or sit inside one, and count only if a street stands before them.
 TAIL = _form(

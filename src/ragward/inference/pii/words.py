@@ -65,6 +65,9 @@ class Words:
         """Whether the model knows it only with a capital, as it does London and Kowalski."""
         return word.lower() in self._proper and not self.is_common(word)
 
+    def is_unknown(self, word: str) -> bool:
+        return word.istitle() and not self.is_common(word) and not self.is_proper(word)
+
     def is_inflected(self, word: str) -> bool:
         """Whether it is common only by its ending, as the surnames Barnes and Manning are."""
         return word.lower() not in self._common and self.is_common(word)
