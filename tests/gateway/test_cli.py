@@ -36,7 +36,10 @@ def lines(result):
 
 
 def test_help_loads_no_model_or_server_library():
-    script = "import sys; from ragward.gateway.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
+    script = (
+        "import sys; from ragward.gateway.cli import main\n"
+        "main(['--help'], standalone_mode=False); print(*sys.modules)"
+    )
     printed = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout

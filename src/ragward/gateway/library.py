@@ -90,9 +90,7 @@ class Library:
         if document and _may_ingest(rights, document.label):
             return rights
         snapshot, chunking = self.snapshots.current(), self.indexer.live().recipe.chunking
-        if ReadableNodes(self.database, snapshot, chunking, rights.read_filter(), None).of_document(
-            document_id
-        ):
+        if ReadableNodes(self.database, snapshot, rights.read_filter()).of_document(document_id, chunking):
             raise ForbiddenError(_FORBIDDEN)
         raise NotFoundError(NO_SUCH_DOCUMENT)
 

@@ -12,9 +12,11 @@ from ragward.common.errors import ConfigurationError, InvalidInputError
 from ragward.common.files import read_text
 from ragward.common.strict import StrictModel, suggest, validate
 from ragward.gateway.audit.settings import AuditSettings
+from ragward.gateway.chat.settings import ChatSettings
 from ragward.gateway.identity.settings import OidcSettings
 from ragward.gateway.llm.settings import LlmSettings
 from ragward.gateway.query.settings import FaithfulnessSettings, LimitSettings
+from ragward.gateway.review.settings import ReviewSettings
 from ragward.inference.intent.settings import IntentSettings
 from ragward.inference.pii.settings import PiiSettings
 from ragward.inference.settings import ModelSettings
@@ -41,6 +43,11 @@ class ServerSettings(StrictModel):
         None, pattern=r"^https?://[^/\s]+/?$", description="The address at which users reach the gateway."
     )
     cors_origins: tuple[Origin, ...] = Field((), description="Web origins that may call the API.")
+    traces_url: str | None = Field(
+        None,
+        pattern=r"^https?://\S+$",
+        description="An OTLP/HTTP endpoint, such as `http://phoenix:6006/v1/traces`.",
+    )
     drain_seconds: int = Field(30, ge=0, description="How long open requests may finish after SIGTERM.")
 
 
@@ -64,12 +71,15 @@ class Settings(StrictModel):
     pii: PiiSettings = PiiSettings()
     intent: IntentSettings = IntentSettings()
     faithfulness: FaithfulnessSettings = FaithfulnessSettings()
+    chat: ChatSettings = ChatSettings()
+    review: ReviewSettings = ReviewSettings()
     audit: AuditSettings = AuditSettings()
 
     @model_validator(mode="after")
     def _sections_agree(self) -> "Settings":
         levels = [
             *self.faithfulness.actions,
+            *(self.chat.excerpt_levels or ()),
             *([self.limits.budget_level] if self.limits.budget_documents else []),
         ]
         for level in levels:

@@ -2,10 +2,14 @@
 
 import logging
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 from ragward.common.errors import PartFailedError, RagwardError, failing_as
 from ragward.gateway.audit.events import new_request_id
 from ragward.gateway.journal import recording
+from ragward.gateway.review.webhook import announce
 from ragward.gateway.workspace import Workspace
 from ragward.inference.pii.placeholders import PlaceholderMap
 
@@ -13,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 _SAMPLE = "Please ask Maria Lopez at maria.lopez@example.org."
 _INTERVAL_SECONDS = 1
+_LONGEST_PAUSE_SECONDS = 5
 _ROUNDS_BETWEEN_AUDITS = 60
 
 
@@ -30,42 +35,51 @@ def warm_up(workspace: Workspace) -> None:
     workspace.intents.classify(_SAMPLE)
     workspace.pipeline.gate.checker.check("Who?", [_SAMPLE], "Maria is the one to write to.")
     workspace.models.reranker.score("Who?", [_SAMPLE])
+    workspace.models.reader.spans("Who?", [_SAMPLE])
     workspace.indexer.embedder(workspace.indexer.live())
 
 
-class Upkeep:
-    """While entered, keeps the live index in step with the catalog, through outages and crashes."""
+@contextmanager
+def upkeep(workspace: Workspace) -> Iterator[None]:
+    """While entered, keeps the live index in step with the catalog and announces new reviews."""
+    chores: dict[str, Callable[[bool], None]] = {"index upkeep": partial(_tend_index, workspace)}
+    if url := workspace.settings.review.webhook_url:
+        chores["review webhook"] = lambda _: announce(
+            workspace.database, url, workspace.settings.server.public_url
+        )
+    stopping = threading.Event()
+    threads = [
+        threading.Thread(target=_repeat, args=(*chore, stopping), daemon=True) for chore in chores.items()
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        for thread in threads:
+            thread.join(10)
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
 
-    def __enter__(self) -> "Upkeep":
-        self._thread.start()
-        return self
+def _repeat(name: str, chore: Callable[[bool], None], stopping: threading.Event) -> None:
+    """A chore is told to be thorough now and then, and after a failure."""
+    rounds, failures = 0, 0
+    while not stopping.wait(min(_INTERVAL_SECONDS + failures, _LONGEST_PAUSE_SECONDS)):
+        try:
+            with failing_as(name):
+                chore(failures > 0 or rounds % _ROUNDS_BETWEEN_AUDITS == 0)
+            rounds, failures = rounds + 1, 0
+        except RagwardError as error:
+            if not failures:
+                logger.warning("%s It will be tried again.", error)
+            failures += 1
 
-    def __exit__(self, *_: object) -> None:
-        self._stopping.set()
-        self._thread.join(10)
 
-    def _run(self) -> None:
-        rounds, failing = 0, False
-        while not self._stopping.wait(_INTERVAL_SECONDS):
-            try:
-                with failing_as("index upkeep"):
-                    self._round(thorough=failing or rounds % _ROUNDS_BETWEEN_AUDITS == 0)
-                rounds, failing = rounds + 1, False
-            except RagwardError as error:
-                if not failing:
-                    logger.warning("The index is behind, and will catch up when it can: %s", error)
-                failing = True
-
-    def _round(self, thorough: bool) -> None:
-        indexer = self._workspace.indexer
-        version = indexer.live()
-        self._workspace.metrics.backlog.set(indexer.backlog(version))
-        if thorough:
-            indexer.heal(version)
-        elif indexer.catch_up(version) or version.number in indexer.unoptimized:
-            indexer.optimize(version)
+def _tend_index(workspace: Workspace, thorough: bool) -> None:
+    indexer = workspace.indexer
+    version = indexer.live()
+    workspace.metrics.backlog.set(indexer.backlog(version))
+    if thorough:
+        indexer.heal(version)
+    elif indexer.catch_up(version) or version.number in indexer.unoptimized:
+        indexer.optimize(version)

@@ -30,6 +30,7 @@ from ragward.stores.versions import IndexVersion, Order
 if TYPE_CHECKING:
     from opentelemetry.trace import Tracer
 
+    from ragward.gateway.chat.tasks import Tasks
     from ragward.gateway.identity.authenticator import Authenticator
     from ragward.gateway.library import Library
     from ragward.gateway.llm.provider import Provider
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from ragward.gateway.query.finder import Finder
     from ragward.gateway.query.lookups import Lookups
     from ragward.gateway.query.pipeline import Pipeline
+    from ragward.gateway.review.desk import Reviews
     from ragward.gateway.trail import Trail
     from ragward.inference.intent.classifier import IntentClassifier
     from ragward.inference.models import Models
@@ -115,6 +117,12 @@ class Workspace:
         if "authenticator" in vars(self):
             await self.authenticator.aclose()
 
+    def wire(self) -> None:
+        """Make every part now, so that no request imports a library on the event loop."""
+        for name, member in vars(Workspace).items():
+            if isinstance(member, part):
+                getattr(self, name)
+
     def rights(self, principal: Principal) -> Rights:
         """The caller's rights for one request, which counts against their rate limit."""
         self.rate_limit.count(principal.name)
@@ -139,9 +147,9 @@ class Workspace:
 
     @part
     def tracer(self) -> Tracer:
-        from opentelemetry.trace import NoOpTracer
+        from ragward.gateway.telemetry import open_tracer
 
-        return NoOpTracer()
+        return open_tracer(self.settings.server.traces_url, self._closing)
 
     @part
     def authenticator(self) -> Authenticator:
@@ -235,6 +243,7 @@ class Workspace:
         from ragward.gateway.query.gate import Gate
         from ragward.gateway.query.pipeline import Pipeline
         from ragward.gateway.query.plans import Planner
+        from ragward.gateway.review.cases import Cases
 
         settings = self.settings.faithfulness
         judge = self.providers.get(settings.judge or "")
@@ -242,7 +251,20 @@ class Workspace:
         checker = FaithfulnessChecker(self.models, settings.threshold)
         gate = Gate(checker, self.detector, self.workers, judge, settings.retry)
         planner = Planner(self.models, writers or list(self.providers.values()))
-        return Pipeline(self.finder, planner, gate, None, self.workers, settings)
+        return Pipeline(self.finder, planner, gate, Cases(self.audit), self.workers, settings)
+
+    @part
+    def tasks(self) -> Tasks:
+        from ragward.gateway.chat.tasks import Tasks
+
+        return Tasks(self.finder, self.pipeline.planner.providers, self.workers)
+
+    @part
+    def reviews(self) -> Reviews:
+        from ragward.gateway.review.cases import Cases
+        from ragward.gateway.review.desk import Reviews
+
+        return Reviews(Cases(self.audit), self.snapshots, self.detector, self.rights)
 
     def _open_index(self, version: IndexVersion) -> Index:
         from ragward.stores.indexes.factory import open_index

@@ -22,6 +22,7 @@ class Node:
     page: int | None = None
     suspicious: bool = False  # holds text that reads as instructions to a model
     admitted_as: tuple[str, ...] = ()  # the caller's names among its readers
+    chunking: str = ""
 
     @property
     def searchable_text(self) -> str:

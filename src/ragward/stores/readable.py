@@ -24,19 +24,13 @@ _BY_DOCUMENT = _NODES.where(
 
 
 class ReadableNodes:
-    """One caller's view of the nodes of one chunking."""
+    """One caller's view of the nodes."""
 
     def __init__(
-        self,
-        database: Database,
-        snapshot: Snapshot,
-        chunking: str,
-        access: AccessFilter,
-        filters: Filters | None,
+        self, database: Database, snapshot: Snapshot, access: AccessFilter, filters: Filters | None = None
     ) -> None:
         self._database = database
         self._labels = snapshot.labels_by_key
-        self._chunking = chunking
         self._access = access
         self._document_keys: frozenset[str] | None = None
         if filters is not None:
@@ -56,13 +50,13 @@ class ReadableNodes:
 
     def neighbours(self, node: Node) -> list[Node]:
         key = document_key(node.document_id)
-        found = self.load(node_id(key, self._chunking, node.ordinal + step) for step in (-1, 1))
+        found = self.load(node_id(key, node.chunking, node.ordinal + step) for step in (-1, 1))
         same_revision = (other for other in found.values() if other.revision == node.revision)
         return sorted(same_revision, key=lambda other: other.ordinal)
 
-    def of_document(self, document_id: str) -> list[Node]:
+    def of_document(self, document_id: str, chunking: str) -> list[Node]:
         """Empty alike for a hidden document and a missing one."""
-        return self._admitted(_BY_DOCUMENT, key=document_key(document_id), chunking=self._chunking)
+        return self._admitted(_BY_DOCUMENT, key=document_key(document_id), chunking=chunking)
 
     def _narrow(self, filters: Filters) -> None:
         if filters.narrows_labels:
@@ -87,6 +81,7 @@ class ReadableNodes:
                 row.page,
                 row.suspicious,
                 tuple(name for name in row.readers if name in self._access.names),
+                row.chunking,
             )
             for row in rows
             if self._access.admits(row.label_key, Acl(frozenset(row.readers), frozenset(row.denied)))

@@ -19,7 +19,7 @@ from ragward.gateway.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from ragward.gateway.query.replies import Answer, Passage
+    from ragward.common.replies import Answer
     from ragward.gateway.trail import Trail
     from ragward.gateway.workspace import Workspace
     from ragward.policies.principals import Principal
@@ -69,7 +69,9 @@ def search(
         found = act(
             workspace, "search", principal_of(user, groups), lambda t: workspace.lookups.search(body, t)
         )
-    blocks = [f"{n}. {_source(p)}\n{textwrap.indent(p.text, '   ')}" for n, p in enumerate(found.results, 1)]
+    blocks = [
+        f"{n}. {p.source_line}\n{textwrap.indent(p.text, '   ')}" for n, p in enumerate(found.results, 1)
+    ]
     emit(found if as_json else "\n\n".join(blocks) or found.notice or "Nothing found.")
 
 
@@ -116,7 +118,7 @@ def act(
 
 
 def render_answer(answer: Answer) -> str:
-    sources = [f"[{citation.number}] {_source(citation)}" for citation in answer.citations]
+    sources = [f"[{citation.number}] {citation.source_line}" for citation in answer.citations]
     claims, withheld = answer.faithfulness.claims, answer.masked.withheld
     supported = sum(claim.supported for claim in claims)
     summary = [
@@ -133,12 +135,6 @@ def render_answer(answer: Answer) -> str:
         " | ".join(str(part) for part in summary if part),
     ]
     return "\n\n".join(filter(None, blocks))
-
-
-def _source(passage: Passage) -> str:
-    path = " > ".join(filter(None, [passage.title, passage.heading]))
-    page = f", page {passage.page}" if passage.page else ""
-    return f"{path} ({passage.document_id}{page}, {passage.sensitivity})".lstrip()
 
 
 def _parsed(filters: str | None) -> dict[str, Any] | None:

@@ -74,7 +74,7 @@ def show(workspace: Workspace) -> None:
             click.secho(f"\n  {persona.name}, {persona.title.lower()}", fg="cyan")
             emit(textwrap.indent(render_answer(answer).replace("\n\n", "\n"), "    "))
     emit(
-        f"\nEvery request above is in the audit log. The documents are in {workspace.home / 'documents'}. Try:\n"
+        f"\nEvery request above is in the audit log. The documents are in {workspace.home}. Try:\n"
         f"  export RAGWARD_HOME={shlex.quote(str(workspace.home))}\n"
         "  ragward audit verify\n"
         "  ragward explain people/planning/pay-review.md --user sam\n"

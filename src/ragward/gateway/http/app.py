@@ -12,24 +12,30 @@ from starlette.middleware.cors import CORSMiddleware
 from ragward.common.errors import RagwardError
 from ragward.gateway.audit.keeper import Keeper
 from ragward.gateway.http import (
+    agents,
     audit,
+    chat,
     console,
     documents,
     pages,
     probes,
     problems,
     questions,
+    reviews,
     sign_in,
     uploads,
 )
 from ragward.gateway.http.envelope import Envelope
 from ragward.gateway.identity.demo import Demo
-from ragward.gateway.upkeep import Upkeep
+from ragward.gateway.upkeep import upkeep
 from ragward.gateway.workspace import Workspace
 
 _ROUTERS = (
     probes.router,
     questions.router,
+    chat.router,
+    agents.router,
+    reviews.router,
     sign_in.router,
     pages.router,
     audit.router,
@@ -40,10 +46,13 @@ _ROUTERS = (
 
 
 def create_app(workspace: Workspace, demo: Demo | None = None) -> FastAPI:
+    mcp = agents.McpEndpoint(workspace)
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with Keeper(workspace.audit, workspace.home), Upkeep(workspace):
-            yield
+        with Keeper(workspace.audit, workspace.home), upkeep(workspace):
+            async with mcp.sessions.run():
+                yield
         await workspace.disconnect()
 
     problem = {
@@ -59,10 +68,11 @@ def create_app(workspace: Workspace, demo: Demo | None = None) -> FastAPI:
         redoc_url=None,
         responses={"default": problem},
     )
-    _ = workspace.authenticator, workspace.pipeline, workspace.lookups, workspace.library  # not on the loop
+    workspace.wire()
     app.state.workspace, app.state.demo = workspace, demo
     for router in _ROUTERS:
         app.include_router(router)
+    app.router.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)
     for kind in (RagwardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, problems.respond)
     app.add_middleware(Envelope, workspace=workspace)

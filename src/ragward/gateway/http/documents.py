@@ -4,10 +4,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from ragward.common.errors import InvalidInputError
+from ragward.common.replies import DocumentView
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
 from ragward.gateway.library import DocumentBody
-from ragward.gateway.query.replies import DocumentView
 from ragward.ingestion.drafts import Outcome
 from ragward.policies.access import Access
 

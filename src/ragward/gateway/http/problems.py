@@ -14,10 +14,12 @@ from starlette.exceptions import HTTPException
 from ragward.common import errors
 from ragward.common.strict import describe
 from ragward.gateway.audit.events import Event
+from ragward.gateway.http.caller import public_url
 
 logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
+MCP_METADATA_PATH = "/.well-known/oauth-protected-resource/mcp"
 _OPENAI_ROUTES = ("/v1/chat/", "/v1/models")
 _STATUSES = (  # subclasses first
     (errors.TooLargeError, 413),
@@ -66,7 +68,8 @@ async def respond(request: Request, error: Exception) -> JSONResponse:
     problem = problem_of(error, request)
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
     if problem.status == 401:
-        headers["WWW-Authenticate"] = "Bearer"
+        discovery = f' resource_metadata="{public_url(request)}{MCP_METADATA_PATH}"'
+        headers["WWW-Authenticate"] = "Bearer" + discovery * (request.url.path == "/mcp")
     if problem.status in (429, 503):
         headers["Retry-After"] = str(getattr(error, "retry_after", 5))
     if request.url.path.startswith(_OPENAI_ROUTES):

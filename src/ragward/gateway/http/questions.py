@@ -7,10 +7,10 @@ from typing import Any
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
+from ragward.common.replies import Answer, SearchResults, Sentence
 from ragward.gateway.http import streaming
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
-from ragward.gateway.query.replies import Answer, SearchResults, Sentence
 from ragward.gateway.query.requests import Query, Search
 
 router = APIRouter(prefix="/v1", tags=["questions"])

@@ -10,6 +10,7 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from ragward.common.errors import ConfigurationError, PartFailedError
+from ragward.common.replies import TokenUsage
 from ragward.gateway.llm.settings import LlmSettings
 
 Message = dict[str, str]
@@ -39,6 +40,9 @@ class Usage:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cut_short: bool = False  # of the latest reply
+
+    def tokens(self) -> TokenUsage:
+        return TokenUsage(prompt_tokens=self.prompt_tokens, completion_tokens=self.completion_tokens)
 
     def add(self, other: "Usage") -> None:
         self.prompt_tokens += other.prompt_tokens

@@ -4,9 +4,10 @@ import re
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from typing import Any, get_args
 
+from ragward.common.replies import Citation, Claim, Faithfulness, Sentence
 from ragward.evaluators.faithfulness.verdicts import Verdict
 from ragward.gateway.query.plans import Plan
-from ragward.gateway.query.replies import Citation, Claim, Faithfulness, Sentence
+from ragward.gateway.query.provenance import provenance
 from ragward.gateway.query.settings import Action, FaithfulnessSettings
 from ragward.gateway.query.view import View
 from ragward.stores.nodes import Node
@@ -58,12 +59,24 @@ class Composition:
             removed=0 if self.action == "report" else self.unsupported,
         )
 
-    def claims_for_audit(self) -> list[dict[str, Any]]:
-        return [
-            {"text": v.text.strip(), "supported": v.supported, "score": round(v.score, 3), "reason": v.reason}
-            for v in self.verdicts
-            if v.is_claim
+    def for_audit(self) -> dict[str, Any]:
+        """All that was written and why it passed or failed, as a reviewer will need it."""
+        claims = [
+            {
+                "text": verdict.text.strip(),
+                "supported": verdict.supported,
+                "score": round(verdict.score, 3),
+                "reason": verdict.reason,
+                "citations": verdict.citations,
+                "evidence": [evidence.text for evidence in verdict.evidence],
+            }
+            for verdict in self.verdicts
+            if verdict.is_claim
         ]
+        draft = "".join(verdict.text for verdict in self.verdicts).strip()
+        quoted = [evidence.text for verdict in self.verdicts for evidence in verdict.evidence]
+        origins = provenance(self.plan.nodes, self._view, [self.plan.question, draft, *quoted])
+        return {"draft": draft, "claims": claims, "provenance": origins}
 
     def _add(self, verdict: Verdict) -> Sentence | None:
         self.verdicts.append(verdict)

@@ -24,7 +24,6 @@ from ragward.stores.nodes import Node
 from ragward.stores.readable import ReadableNodes
 from ragward.stores.retrieval.retriever import Retriever
 from ragward.stores.snapshots import Snapshot, Snapshots
-from ragward.stores.versions import IndexVersion
 
 _TURNS_USED = 4
 _REFUSALS = {
@@ -120,7 +119,7 @@ class Finder:
         with trail.stage("retrieval"), failing_as("retrieval"):
             version = self.indexer.version(asked.snapshot.live_index)
             trail.facts["index_version"] = version.number
-            readable = self.readable(asked.snapshot, version, access, filters)
+            readable = ReadableNodes(self.database, asked.snapshot, access, filters)
             embedder = self.indexer.embedder(version)
             retriever = Retriever(
                 self.indexer.index(version), embedder, lambda: self.models.reranker, self.settings.retrieval
@@ -132,11 +131,6 @@ class Finder:
                 hit.node for hit in retriever.retrieve(question, history, readable.scope(), readable, top_k)
             ]
         return Found(self.afford(nodes, asked.snapshot, trail), readable, embedder)
-
-    def readable(
-        self, snapshot: Snapshot, version: IndexVersion, access: AccessFilter, filters: Filters | None = None
-    ) -> ReadableNodes:
-        return ReadableNodes(self.database, snapshot, version.recipe.chunking, access, filters)
 
     def afford(self, nodes: list[Node], snapshot: Snapshot, trail: Trail) -> list[Node]:
         kept = self.budget.afford(nodes, snapshot.policy.levels, trail)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ragward.common.errors import NotFoundError, RateLimitedError
+from ragward.common.replies import DocumentView, Passage, SearchResults
 from ragward.gateway.query.finder import Finder, Refusal
-from ragward.gateway.query.replies import DocumentView, Passage, SearchResults
 from ragward.gateway.query.requests import Search
 from ragward.gateway.query.view import View
 from ragward.gateway.trail import Trail
@@ -14,6 +14,7 @@ from ragward.inference.pii.spans import MarkedText
 from ragward.policies.labels import Label
 from ragward.stores.documents import Documents
 from ragward.stores.nodes import Node
+from ragward.stores.readable import ReadableNodes
 
 NO_SUCH_DOCUMENT = "No such document."
 _HOUR = 3600
@@ -53,7 +54,8 @@ class Lookups:
         version = self.finder.indexer.version(snapshot.live_index)
         # Read before the nodes, whose recheck then vouches for this revision.
         document, content = self.documents.get(document_id), self.documents.content(document_id)
-        nodes = self.finder.readable(snapshot, version, view.rights.read_filter()).of_document(document_id)
+        readable = ReadableNodes(self.finder.database, snapshot, view.rights.read_filter())
+        nodes = readable.of_document(document_id, version.recipe.chunking)
         if not nodes:
             raise NotFoundError(NO_SUCH_DOCUMENT)
         try:

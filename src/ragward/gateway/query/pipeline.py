@@ -1,9 +1,10 @@
 """The query pipeline. Streamed and whole answers take the same path."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass
 
+from ragward.common.replies import Answer, Outcome, Sentence
 from ragward.gateway.llm.provider import LlmFailedError, Usage
 from ragward.gateway.query import wording
 from ragward.gateway.query.composition import Composition, strictest_action
@@ -11,16 +12,13 @@ from ragward.gateway.query.finder import Asked, Finder, Refusal
 from ragward.gateway.query.gate import Gate
 from ragward.gateway.query.plans import Plan, Planner
 from ragward.gateway.query.prompts import INSTRUCTIONS
-from ragward.gateway.query.replies import Answer, Outcome, Sentence, TokenUsage
 from ragward.gateway.query.requests import Query
 from ragward.gateway.query.settings import FaithfulnessSettings
+from ragward.gateway.review.cases import Cases
 from ragward.gateway.trail import Trail
 from ragward.gateway.workers import Workers
 
 _PASSAGES_CONSIDERED = 8
-
-# Puts an answer that may not leave into the review queue.
-Hold = Callable[[Asked, Composition, Trail], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Pipeline:
     finder: Finder
     planner: Planner
     gate: Gate
-    hold: Hold
+    cases: Cases
     workers: Workers
     settings: FaithfulnessSettings
 
@@ -56,8 +54,11 @@ class Pipeline:
                     failures.append(failure.detail)
                     if sent or plan is plans[-1]:
                         raise LlmFailedError(" ".join(failures)) from None
-            answer = await self._conclude(draft, asked, usage, trail) if draft else early
-            await trail.close(answer.outcome, draft.cited if draft and answer.citations else ())
+            answer = await self.workers.run(self._conclude, draft, asked, usage, trail) if draft else early
+            # With nothing shown, the record still names the sources that its text quotes.
+            await trail.close(
+                answer.outcome, (draft.cited if answer.citations else draft.plan.nodes) if draft else ()
+            )
         if streaming and not sent:
             yield Sentence(text=answer.answer, citations=answer.citations)
         yield answer
@@ -93,16 +94,16 @@ class Pipeline:
                     recorded = len(draft.masked_text)
                     yield sentence
 
-    async def _conclude(self, draft: Composition, asked: Asked, usage: Usage, trail: Trail) -> Answer:
+    def _conclude(self, draft: Composition, asked: Asked, usage: Usage, trail: Trail) -> Answer:
         masking, faithfulness = asked.view.masking(), draft.faithfulness()
         trail.note_masking(masking.replaced)
-        trail.text["claims"] = draft.claims_for_audit()
+        trail.text |= draft.for_audit()
         for claim in trail.text["claims"]:
             trail.metrics.claims.labels("supported" if claim["supported"] else "unsupported").inc()
         if draft.plan.provider:
             trail.facts |= {"provider": draft.plan.provider.name, "model": draft.plan.provider.settings.model}
         if draft.unsupported and draft.action == "hold":
-            await self.hold(asked, draft, trail)
+            self.cases.hold(trail.request_id)
             answer = _plain(trail, asked, "held", wording.HELD)
         elif draft.unsupported and (draft.action == "block" or not draft.text):
             answer = _plain(trail, asked, "no_answer", wording.UNSUPPORTED)
@@ -117,9 +118,7 @@ class Pipeline:
             faithfulness.claims = []
         answer.faithfulness = faithfulness
         answer.answerer = draft.plan.answerer
-        answer.usage = TokenUsage(
-            prompt_tokens=usage.prompt_tokens, completion_tokens=usage.completion_tokens
-        )
+        answer.usage = usage.tokens()
         return answer
 
 

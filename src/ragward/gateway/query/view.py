@@ -1,6 +1,6 @@
 """What one reader and one model get to see of a node."""
 
-from ragward.gateway.query.replies import Masking, Passage
+from ragward.common.replies import Masking, Passage
 from ragward.inference.pii.placeholders import MayReveal, PlaceholderMap
 from ragward.inference.pii.spans import MarkedText
 from ragward.policies.labels import Label

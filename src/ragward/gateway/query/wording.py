@@ -3,6 +3,7 @@
 GREETING = "Hello. Ask me about your organisation's documents, and I will answer from those you may read."
 NO_ANSWER = "I could not find an answer in the documents that you may read."
 UNSUPPORTED = "I could not give an answer that the documents support. Try rephrasing, or search instead."
+REJECTED = "A reviewer found no answer to give from the documents."
 HELD = "This answer is waiting for a reviewer. You can collect it once it is approved."
 
 

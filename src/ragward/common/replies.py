@@ -1,4 +1,4 @@
-"""What callers get. This module is light, because the Python client returns these too."""
+"""What callers get: the gateway sends these, and the Python client returns them."""
 
 from typing import Literal
 
@@ -17,6 +17,15 @@ class Passage(BaseModel):
     page: int | None
     collection: str
     sensitivity: str
+
+    @property
+    def path(self) -> str:
+        return " > ".join(filter(None, [self.title, self.heading]))
+
+    @property
+    def source_line(self) -> str:
+        page = f", page {self.page}" if self.page else ""
+        return f"{self.path} ({self.document_id}{page}, {self.sensitivity})".lstrip()
 
 
 class Citation(Passage):

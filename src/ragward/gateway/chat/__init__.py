@@ -1,0 +1,1 @@
+"""OpenAI's chat protocol, for frontends such as Open WebUI and LibreChat."""

@@ -1,0 +1,62 @@
+"""Chat completions and their chunks. We build every one, since frontends act on fields such as `event`."""
+
+import re
+import time
+from collections.abc import Container
+from typing import Any
+
+from ragward.common.replies import Answer, Citation, TokenUsage
+
+Json = dict[str, Any]
+
+_MARKDOWN = re.compile(r"([\\`*_\[\]<>|~$&])")
+
+
+def footer(answer: Answer) -> str:
+    """What follows the answer's text: no field for notices or sources is shown by every frontend."""
+    blocks = [f"*{answer.notice}*"] if answer.notice else []
+    if answer.outcome == "held":
+        blocks.append(f"To collect it, send: `collect {answer.request_id}`")
+    if answer.citations:
+        lines = (f"- \\[{c.number}\\] {_literal(c.source_line)}" for c in answer.citations)
+        blocks.append("\n".join(["**Sources**", "", *lines]))
+    return "".join(f"\n\n{block}" for block in blocks)
+
+
+class Completion:
+    def __init__(self, request_id: str, model: str, excerpt_levels: Container[str]) -> None:
+        self._head = {"id": f"chatcmpl-{request_id}", "created": int(time.time()), "model": model}
+        self._excerpt_levels = excerpt_levels
+        self._cited: set[str] = set()
+
+    def whole(self, text: str, usage: TokenUsage) -> Json:
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        return self._head | {"object": "chat.completion", "choices": [choice], "usage": _usage(usage)}
+
+    def chunk(self, delta: Json, finish_reason: str | None = None) -> Json:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return self._head | {"object": "chat.completion.chunk", "choices": [choice]}
+
+    def usage_chunk(self, usage: TokenUsage) -> Json:
+        return self.chunk({}) | {"choices": [], "usage": _usage(usage)}
+
+    def source_chunk(self, citation: Citation) -> Json:
+        """Open WebUI's source event. It numbers by distinct `source`, so each passage needs its own."""
+        repeated = citation.document_id in self._cited
+        self._cited.add(citation.document_id)
+        name = citation.path or citation.document_id
+        metadata: Json = {"source": citation.document_id + f"#{citation.number}" * repeated, "name": name}
+        if citation.page:
+            metadata["page"] = citation.page - 1
+        kept_back = f"This passage is {citation.sensitivity}, so it is not copied here. Open it in Ragward."
+        excerpt = citation.text if citation.sensitivity in self._excerpt_levels else kept_back
+        data = {"source": {"name": name}, "document": [excerpt], "metadata": [metadata]}
+        return self.chunk({}) | {"event": {"type": "source", "data": data}}
+
+
+def _usage(usage: TokenUsage) -> Json:
+    return usage.model_dump() | {"total_tokens": usage.prompt_tokens + usage.completion_tokens}
+
+
+def _literal(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\1", " ".join(text.split()))

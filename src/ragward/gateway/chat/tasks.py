@@ -1,0 +1,74 @@
+"""A frontend's housekeeping, such as titles and tags: no documents, but masked and on record."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ragward.common.errors import TooLargeError, failing_as
+from ragward.common.replies import TokenUsage
+from ragward.gateway.chat.requests import ChatMessage
+from ragward.gateway.llm.provider import LlmFailedError, Message, Provider, Usage
+from ragward.gateway.query.finder import Finder
+from ragward.gateway.query.gate import call
+from ragward.gateway.query.view import View
+from ragward.gateway.trail import Trail
+from ragward.gateway.workers import Workers
+
+_MOST_CHARACTERS = 20_000
+_TITLE_WORDS = 7
+# Frontends paste the chat into the prompt. Our answers in it can hold what the provider may not receive.
+_PASTED_ANSWER = re.compile(
+    r"^(?:assistant|ai): .*?(?=^(?:user|human): |</chat_history>|\Z)",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL,
+)
+_PASTED_QUESTION = re.compile(r"^(?:user|human): (.+)", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Tasks:
+    finder: Finder
+    providers: Sequence[Provider]
+    workers: Workers
+
+    async def run(self, messages: Sequence[ChatMessage], trail: Trail) -> tuple[str, TokenUsage]:
+        with trail.recording_failure():
+            view, prompt = await self.workers.run(self._masked, messages, trail)
+            usage, trail.text["prompt"] = Usage(), prompt
+            reply = await self._generate(prompt, usage, trail) if self.providers else _without_llm(prompt)
+            with trail.stage("pii"), failing_as("PII detection"):
+                [marked] = await self.workers.run(self.finder.detector.mark, [reply])
+            trail.text["answer"] = await self.workers.run(view.placeholders.mask_generated, marked)
+            trail.note_masking(view.masking().replaced)
+            await trail.close("answered")
+        return view.placeholders.restore(trail.text["answer"]), usage.tokens()
+
+    def _masked(self, messages: Sequence[ChatMessage], trail: Trail) -> tuple[View, list[Message]]:
+        _, view = self.finder.admit(trail)
+        kept = [message for message in messages if message.role in ("system", "developer", "user")]
+        texts = [_PASTED_ANSWER.sub("", message.text) for message in kept]
+        if sum(map(len, texts)) > _MOST_CHARACTERS:
+            raise TooLargeError(f"A task's messages may hold {_MOST_CHARACTERS:,} characters. Send fewer.")
+        with trail.stage("pii"), failing_as("PII detection"):
+            masked = [view.placeholders.mask_typed(text) for text in self.finder.detector.mark(texts)]
+        roles = ("user" if message.role == "user" else "system" for message in kept)
+        return view, [{"role": role, "content": text} for role, text in zip(roles, masked, strict=True)]
+
+    async def _generate(self, prompt: list[Message], usage: Usage, trail: Trail) -> str:
+        failures = []
+        for provider in self.providers:
+            try:
+                return "".join([text async for text in call(provider, prompt, (), usage, trail)])
+            except LlmFailedError as failure:
+                failures.append(failure.detail)
+        raise LlmFailedError(" ".join(failures))
+
+
+def _without_llm(prompt: Sequence[Message]) -> str:
+    """The first question's opening words as a title, and nothing for the other tasks."""
+    text = prompt[-1]["content"] if prompt else ""
+    question = _PASTED_QUESTION.search(text)
+    title = " ".join((question[1] if question else text).split()[:_TITLE_WORDS]).rstrip("?.,") or "Chat"
+    if "### Task:" not in text:
+        return title
+    return json.dumps({"title": title, "tags": ["General"], "follow_ups": [], "queries": []})

@@ -1,0 +1,1 @@
+"""Human review of held and down-voted answers."""

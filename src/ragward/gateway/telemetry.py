@@ -1,0 +1,24 @@
+"""OpenTelemetry traces. Spans carry stage names, outcomes and the request's id, never content."""
+
+from contextlib import ExitStack
+
+from opentelemetry.trace import NoOpTracer, Tracer
+
+from ragward.common.errors import ConfigurationError
+
+
+def open_tracer(endpoint: str | None, closing: ExitStack) -> Tracer:
+    if endpoint is None:
+        return NoOpTracer()
+    try:
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+        from opentelemetry.sdk.resources import Resource
+        from opentelemetry.sdk.trace import TracerProvider
+        from opentelemetry.sdk.trace.export import BatchSpanProcessor
+    except ImportError:
+        raise ConfigurationError('Traces need their exporter: pip install ".[otel]"') from None
+    # Not the global provider, so that no library's own spans, which can hold content, go out with ours.
+    provider = TracerProvider(resource=Resource.create({"service.name": "ragward"}), shutdown_on_exit=False)
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint, timeout=5)))
+    closing.callback(provider.shutdown)
+    return provider.get_tracer("ragward")
