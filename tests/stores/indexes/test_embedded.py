@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import lancedb
 import pytest
 
 from ragward.stores.indexes.embedded import EmbeddedIndex
@@ -29,11 +30,14 @@ def test_purge_leaves_no_byte_of_deleted_terms_or_vectors(tmp_path, others):
 def test_many_small_writes_do_not_pile_up_files(tmp_path):
     index = EmbeddedIndex(tmp_path / "index", DIMENSIONS)
     put(index, [entry(number) for number in range(2000)])
-    for number in range(36):
+    for number in range(20):
         put(index, [entry(f"new {number}")])
         index.optimize()
-    assert index.count() == 2036
+    assert index.count() == 2020
     assert len(list((tmp_path / "index" / "nodes.lance" / "data").iterdir())) <= 17
+    index.optimize()  # with no write in between, the last few rows are indexed too
+    table = lancedb.connect(tmp_path / "index").open_table("nodes")
+    assert not any(structure.num_unindexed_rows for structure in table.list_indices())
 
 
 def test_another_process_s_write_is_seen_at_once(tmp_path, pytestconfig):

@@ -49,6 +49,7 @@ class EmbeddedIndex:
         self._folder = folder
         self._dimensions = dimensions
         self._open: _Open | None = None
+        self._last_optimized = 0  # the table's version at that time
         names = pa.list_(pa.string())
         self._schema = pa.schema(
             [(column, pa.string()) for column in ("node", "document", "write", "label", "terms")]
@@ -100,8 +101,11 @@ class EmbeddedIndex:
                 _partition_vectors(table, rows)
             # Rows and files outside the search structures are scanned by every search.
             unindexed = max(index.num_unindexed_rows for index in indexes)
-            if outgrown or unindexed > min(rows // 50, 1000) or files > 16 + rows // 20_000:
+            is_quiet = table.version == self._last_optimized
+            tolerated = 0 if is_quiet else min(rows // 50, 1000)
+            if outgrown or unindexed > tolerated or files > 16 + rows // 20_000:
                 _compact(table)
+            self._last_optimized = table.version
 
     def purge(self) -> None:
         self.optimize()

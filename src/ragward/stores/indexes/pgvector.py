@@ -46,7 +46,6 @@ class PgvectorIndex:
             "vector": f"vector({dimensions})",
         }
         self._is_wide = lru_cache(maxsize=1024)(self._measure_scope)
-        self._checked = False
 
     def check(self) -> None:
         with self._writing("pgvector schema") as connection:
@@ -63,11 +62,9 @@ class PgvectorIndex:
                     f"The table {self._table} is not an index of {self._dimensions}-dimensional vectors made "
                     "by Ragward. Drop it and restart, and it is rebuilt from the catalog."
                 )
-        self._checked = True
 
     def replace(self, document_keys: Collection[str], entries: Sequence[IndexEntry]) -> None:
-        if not self._checked:
-            self.check()
+        self.check()
         table = self._table
         with self._writing(table) as connection:
             documents = [_array(checked_keys(document_keys))]
@@ -130,7 +127,6 @@ class PgvectorIndex:
             connection.execute(f"VACUUM (ANALYZE, INDEX_CLEANUP ON) {self._table}, {self._table}_terms")
 
     def drop(self) -> None:
-        self._checked = False
         with self._writing(self._table) as connection:
             connection.execute(f"DROP TABLE IF EXISTS {self._table}, {self._table}_terms")
 

@@ -66,21 +66,19 @@ class WeaviateLink:
 
     def call(self, method: str, request: Any, seconds: float) -> Any:
         """Every call is idempotent, so one that lost its node is tried once more, on a new connection."""
-        for is_last in (False, True):
+        try:
             try:
-                return getattr(self._stub, method)(
-                    request, timeout=seconds, metadata=tuple(self._headers.items())
-                )
+                return self._send(method, request, seconds)
             except grpc.RpcError as error:
-                code = error.code()
-                if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
-                    self.reconnect()
-                if is_last or code != grpc.StatusCode.UNAVAILABLE:
-                    # The details can quote terms.
-                    raise PartFailedError(
-                        "index", f"Weaviate's {method} ended in {code.name}. {REMEDY}"
-                    ) from None
-        raise AssertionError
+                if error.code() != grpc.StatusCode.UNAVAILABLE:
+                    raise
+                self.reconnect()
+                return self._send(method, request, seconds)
+        except grpc.RpcError as error:
+            self.reconnect()
+            # Its details can quote terms.
+            message = f"Weaviate's {method} ended in {error.code().name}. {REMEDY}"
+            raise PartFailedError("index", message) from None
 
     def reconnect(self) -> None:
         """The old channel closes when its last call ends."""
@@ -94,6 +92,9 @@ class WeaviateLink:
         else:
             channel = grpc.insecure_channel(target, _CHANNEL_OPTIONS)
         self._stub = weaviate_pb2_grpc.WeaviateStub(channel)
+
+    def _send(self, method: str, request: Any, seconds: float) -> Any:
+        return getattr(self._stub, method)(request, timeout=seconds, metadata=tuple(self._headers.items()))
 
 
 def _authorization(variable: str | None) -> dict[str, str]:

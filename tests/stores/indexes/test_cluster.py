@@ -1,0 +1,73 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.indexes import entry, ids, index_opener, key, put, scope, unit
+from tests.support.servers import wait_until
+from tests.support.weaviate import WeaviateCluster, require_weaviate_program
+
+
+@pytest.mark.large
+@pytest.mark.timeout(1800)
+def test_searches_and_writes_outlive_one_node_of_three(tmp_path):
+    require_weaviate_program()
+    stable = {key(number) for number in range(50)}
+    searches, written, finished = [], [], threading.Event()
+
+    def search(index):
+        while not finished.wait(0.02):
+            assert set(ids(index.search_vector(unit("question"), scope(), 100))) == stable
+            assert set(ids(index.search_keyword(["word"], scope(), 100))) == stable
+            searches.append(1)
+
+    def write(index):
+        while not finished.wait(0.02):
+            name = f"new {len(written)}"
+            put(
+                index,
+                [
+                    entry(name, label="new", readers=["group:before"]),
+                    entry(f"{name} b", label="new", document=name),
+                ],
+            )
+            put(index, [entry(name, label="new")])
+            written.append(key(name))
+
+    def holds_every_write(index):
+        found = index.search_keyword(["word"], scope(["everyone"], ["new"]), 10_000)
+        return set(ids(found)) == set(written)
+
+    with WeaviateCluster(3) as cluster, index_opener(cluster.settings, tmp_path) as opened:
+        # The relay hands connections to the nodes in turn, so three of each reach every node.
+        indexes = [opened() for _ in range(6)]
+        put(indexes[0], [entry(number) for number in range(50)])
+        wait_until(
+            lambda: all(len(index.search_keyword(["word"], scope(), 100)) == 50 for index in indexes),
+            "copies",
+        )
+        with ThreadPoolExecutor(4) as pool:
+            load = [*(pool.submit(search, index) for index in indexes[:3]), pool.submit(write, indexes[3])]
+
+            def progress():
+                marks = len(searches) + 60, len(written) + 20
+                wait_until(
+                    lambda: (
+                        any(task.done() for task in load)
+                        or (len(searches) > marks[0] and len(written) > marks[1])
+                    ),
+                    "load",
+                )
+
+            try:
+                progress()
+                cluster.kill(0)
+                progress()
+            finally:
+                finished.set()
+            for task in load:
+                task.result()
+        cluster.start()
+        wait_until(
+            lambda: all(holds_every_write(opened()) for _ in range(3)), "the node to catch up", seconds=600
+        )
