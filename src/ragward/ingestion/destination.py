@@ -54,7 +54,10 @@ class Catalog:
 
     def finish(self) -> None:
         self.ingestor.rescan(self.witness)
-        self.indexer.heal()
+        self.indexer.catch_up()
+        # Opening the index would be most of the cost of a run that has nothing to do.
+        if self.indexer.unoptimized:
+            self.indexer.heal()
 
 
 @dataclass

@@ -116,12 +116,14 @@ def _watch(one_pass: Callable[[], Report], seconds: float, as_json: bool) -> Non
 
 @contextmanager
 def _progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
     from rich import progress
     from rich.console import Console
 
     columns = "Ingesting", progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
-    console = Console(stderr=True)
-    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", visible=False)
         yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
 
