@@ -12,7 +12,7 @@ from ragward.policies.labels import Acl, Label
 from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database, batches
 from ragward.stores.nodes import document_key
-from ragward.stores.tables import CATALOG_LOCK, contents, documents, nodes, sources
+from ragward.stores.tables import contents, documents, nodes
 
 
 @dataclass(frozen=True)
@@ -127,17 +127,6 @@ class Documents:
         )
         with self._database.read() as connection:
             return {key: count for key, count in connection.execute(query) if key}
-
-    def source_options(self, source: str) -> dict[str, Any] | None:
-        with self._database.read() as connection:
-            return connection.scalar(select(sources.c.options).where(sources.c.source == source))
-
-    def remember_source(self, source: str, options: dict[str, Any]) -> None:
-        insert = self._database.insert(sources).values(source=source, options=options)
-        with self._database.write(CATALOG_LOCK) as connection:
-            connection.execute(
-                insert.on_conflict_do_update(index_elements=["source"], set_={"options": options})
-            )
 
     def _stream(self, *conditions: ColumnElement[bool]) -> Iterator[Document]:
         """In order of id, a page at a time, holding no connection between pages."""
