@@ -139,13 +139,13 @@ def running_gateway(home, models, policy=None, *, sign_in=None, demo=None, port=
 
 
 @contextmanager
-def gateway_process(home, **environment):
+def gateway_process(home, launcher=(), **environment):
     """`ragward serve` as a process of its own; gives it, with `.url` and `.log`, once it answers."""
     import httpx2
 
     [port] = free_ports(1)
     log, url = home / f"serve-{port}.log", f"http://127.0.0.1:{port}"
-    command = [sys.executable, "-m", "ragward", "serve", "--port", str(port)]
+    command = [*launcher, sys.executable, "-m", "ragward", "serve", "--port", str(port)]
     with log.open("w") as output:
         process = subprocess.Popen(
             command, env=os.environ | {"RAGWARD_HOME": str(home)} | environment, stdout=output, stderr=output

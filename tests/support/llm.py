@@ -15,6 +15,7 @@ class FakeLlm:
         self.reply, self.delay, self.piece = reply, delay, piece
         self.fault = None  # an HTTP status, "hang", "break", "empty", "filter", "length" or "whole"
         self.requests = []
+        self.last_token_at = 0.0
         self.hung_up = threading.Event()
         self.proceed = threading.Event()  # a "|" in the reply waits for this
         self._stopping = threading.Event()
@@ -34,6 +35,9 @@ class FakeLlm:
 
     def settings(self, **more):
         return {"base_url": self.url, "model": "fake", **more}
+
+    def environment(self):
+        return {f"RAGWARD_LLMS__MAIN__{key.upper()}": value for key, value in self.settings().items()}
 
     @property
     def heard(self):
@@ -89,6 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
             for start in range(0, len(part), llm.piece):
                 time.sleep(llm.delay)
                 self._send({"choices": [{"index": 0, "delta": {"content": part[start : start + llm.piece]}}]})
+        llm.last_token_at = time.perf_counter()
         if llm.fault == "break":
             return
         if llm.fault != "empty":

@@ -1,7 +1,9 @@
 """Running the application on a socket."""
 
 import gc
+import signal
 import socket
+import sys
 from collections.abc import Callable
 
 import uvicorn
@@ -44,6 +46,9 @@ def serve(
         listener.listen(config.backlog)
         address = f"[{host}]" if ":" in host else host
         say(f"Ragward is serving on http://{address}:{listener.getsockname()[1]}")
+        # Once it has drained, uvicorn raises the signal again; the workspace must still get to close.
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, lambda *_: sys.exit(0))
         uvicorn.Server(config).run([listener])
 
 

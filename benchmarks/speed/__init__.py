@@ -1,0 +1,1 @@
+"""Ragward beside the stack that a team would assemble, in one run."""
