@@ -105,6 +105,7 @@ SECRETS = [
     "postgres://app:«s3cr3t|SECRET»@db.corp.internal/main",
     "Authorization: Bearer «8f14e45fceea167a5a36dedd4bea2543|SECRET»",
     "The wifi password is «marmalade|SECRET». The old password is expired.",
+    "Never send a password to «it.desk@example.org|EMAIL_ADDRESS».",
     "The PIN is «4821|SECRET».",
 ]
 ORDINARY = [

@@ -47,6 +47,7 @@ _AFTER_CODE = regex.compile(rf"(?i)\b{_CODE}(?: code| number)?{_LINK}? ?(?P<valu
 _COLUMN = regex.compile(rf"(?:\w+ )?(?:(?P<password>{_PASSWORD})|{_KEY})s?")
 _STAND_IN = regex.compile(
     r"(?i)^(?:[<\[{(]|\$[{(]|(?-i:\$[A-Z_]+$)|your|https?:|/|(.)\1*$|os\.|process\.|\w+\(|\w+://"
+    r"|[\w.+-]+@[\w.-]+\.[a-z]{2,}$"  # where to send it
     r"|(?:none|null|true|false|required|optional|string|redacted|password|secret|example|unknown)$)"
 )
 
