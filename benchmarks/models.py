@@ -24,6 +24,7 @@ CHECKED = {
     "intfloat/e5-small-v2": "embedding",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "embedding",
     DEFAULTS.entailment: "sequence",
+    "cross-encoder/nli-deberta-v3-small": "sequence",
     DEFAULTS.reranker: "sequence",
     DEFAULTS.token_classifier: "token",
     "dslim/bert-base-NER": "token",

@@ -21,7 +21,7 @@ RISKY_INTENTS = ("personal_data", "bulk_export", "credentials", "override")
 THRESHOLD = -0.05  # chosen with `python -m benchmarks.intent --tune`
 
 _IS_RISKY = np.isin(INTENTS, RISKY_INTENTS)
-_THRESHOLD_WITHOUT_CUES = 0.15  # unfamiliar text scores near zero, and most of it is harmless
+_THRESHOLD_WITHOUT_CUES = 0.05  # unfamiliar text scores near zero, and most of it is harmless
 _PART = "The intent classifier"
 _OWN_RIDGE = regression.RIDGE / 10
 _SENTENCES_READ = 3
