@@ -48,12 +48,18 @@ def test_unchanged_content_is_not_scanned_or_embedded_again(workspace, work):
     assert work == {"mark": [], "embed_documents": []}
 
 
-def test_only_the_changed_section_is_scanned_and_embedded(workspace, work):
+def test_only_the_changed_node_is_embedded(workspace, work):
     assert put(workspace, TEXT.replace("25th", "28th")).status == "changed"
-    assert work["mark"] == ["Salaries are paid on the 28th."]
     assert work["embed_documents"] == ["Guide > Pay\nSalaries are paid on the 28th."]
     assert len(stored(workspace, tables.vectors)) == 2
     assert workspace.documents.get("guide").revision == 2
+
+
+def test_an_edit_is_scanned_with_the_rest_of_its_document(workspace):
+    text = "# Owner\n\nTom Baker owns the process.\n\n# Steps\n\n"
+    put(workspace, text + "To be written.")
+    put(workspace, text + "Baker signs each form.")
+    assert workspace.documents.content("guide").sections[1].body.hiding_all() == "<PERSON> signs each form."
 
 
 def test_a_bad_draft_fails_alone_and_its_previous_revision_stays(workspace):

@@ -128,10 +128,8 @@ class Ingestor:
             old, content_hash = stored.get(draft.id), _content_hash(draft)
             if old and (old.content_hash, old.detector) == (content_hash, fingerprint):
                 continue
-            earlier = self._documents.content_like(content_hash, fingerprint)
-            if earlier is None and old and old.detector == fingerprint:
-                earlier = self._documents.content(old.id)
-            marked = mark_content(self._detector, draft.content, earlier)
+            marked = self._documents.content_like(content_hash, fingerprint)
+            marked = marked or mark_content(self._detector, draft.content)
             fresh[draft.id] = (_grounds(draft, old, levels), marked)
         return dict(zip(fresh, self._cut(list(fresh.values())), strict=True))
 

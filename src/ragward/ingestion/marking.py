@@ -11,16 +11,10 @@ from ragward.stores.content import MarkedContent, MarkedSection, Scalar
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def mark_content(
-    detector: PiiDetector, content: Content, earlier: MarkedContent | None = None
-) -> MarkedContent:
-    """Scan only the texts that an `earlier` scan does not hold."""
-    known = {"": MarkedText("")} | {
-        marked.text: marked for marked in (_scanned_texts(earlier) if earlier else ())
-    }
-    if fresh := list(dict.fromkeys(text for text in _texts(content) if text not in known)):
-        known |= dict(zip(fresh, detector.mark(fresh), strict=True))
-    return _assemble(content, known)
+def mark_content(detector: PiiDetector, content: Content) -> MarkedContent:
+    """All of a document is scanned together, since a value found in one part is marked in every part."""
+    texts = list(dict.fromkeys(_texts(content)))
+    return _assemble(content, dict(zip(texts, detector.mark(texts), strict=True)))
 
 
 def unmarked(content: MarkedContent) -> Content:
@@ -40,15 +34,6 @@ def _texts(content: Content) -> Iterator[str]:
     for name, value in content.metadata.items():
         items = value if isinstance(value, list) else [value]
         yield from (_storable(f"{name}: {item}") for item in items if not isinstance(item, bool))
-
-
-def _scanned_texts(content: MarkedContent) -> Iterator[MarkedText]:
-    yield content.title
-    for section in content.sections:
-        yield from (section.heading, section.body)
-    for name, value in content.fields():
-        if isinstance(value, MarkedText):
-            yield MarkedText.join(": ", [MarkedText(name), value])
 
 
 def _assemble(content: Content, known: Mapping[str, MarkedText]) -> MarkedContent:

@@ -1,12 +1,11 @@
 """`ragward token` and `ragward users`."""
 
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ragward.common.errors import ConflictError, InvalidInputError
-from ragward.gateway.audit.events import Event, new_request_id
 from ragward.gateway.cli.common import (
     emit,
     json_option,
@@ -16,8 +15,9 @@ from ragward.gateway.cli.common import (
     principal_of,
     user_options,
 )
-from ragward.gateway.identity.claims import USER_NAME_REMEDY, is_user_name
-from ragward.gateway.identity.suspensions import Suspensions
+
+if TYPE_CHECKING:
+    from ragward.gateway.audit.events import Event
 
 
 @click.command()
@@ -46,7 +46,7 @@ def suspend(name: str) -> None:
     user = _user(name)
     with open_workspace() as workspace:
         # Shut out first, and let back in last, so that a failing audit log errs on the closed side.
-        is_new = Suspensions(workspace.database).suspend(user)
+        is_new = workspace.authenticator.suspensions.suspend(user)
         workspace.audit.append(_event("suspend", user))
     emit(f"Suspended user:{user}." if is_new else f"user:{user} was suspended already.")
 
@@ -57,7 +57,7 @@ def resume(name: str) -> None:
     """Let a suspended user back in."""
     user = _user(name)
     with open_workspace() as workspace:
-        suspensions = Suspensions(workspace.database)
+        suspensions = workspace.authenticator.suspensions
         if not suspensions.includes(user):
             raise ConflictError(f"user:{user} is not suspended. `ragward users list` shows who is.")
         workspace.audit.append(_event("resume", user))
@@ -70,7 +70,7 @@ def resume(name: str) -> None:
 def list_suspended(as_json: bool) -> None:
     """List the suspended users."""
     with open_workspace() as workspace:
-        suspended = Suspensions(workspace.database).all()
+        suspended = workspace.authenticator.suspensions.all()
     if as_json:
         emit({"suspended": [{"user": user, "since": since.isoformat()} for user, since in suspended.items()]})
     elif suspended:
@@ -80,6 +80,8 @@ def list_suspended(as_json: bool) -> None:
 
 
 def _user(name: str) -> str:
+    from ragward.gateway.identity.claims import USER_NAME_REMEDY, is_user_name
+
     if name.startswith(("group:", "role:")):
         raise InvalidInputError(
             "Only a user can be suspended. Shut out a group or role with a deny in policy.csv."
@@ -90,5 +92,7 @@ def _user(name: str) -> str:
     return user
 
 
-def _event(kind: str, user: str, **facts: Any) -> Event:
+def _event(kind: str, user: str, **facts: Any) -> "Event":
+    from ragward.gateway.audit.events import Event, new_request_id
+
     return Event(kind, operator(), new_request_id(), facts={"user": f"user:{user}", **facts})
