@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.faithfulness_cases import Case, Observed, Observer, edits, public
+from benchmarks.faithfulness_cases import Case, Observed, Observer, edits, leading_questions, public
 from benchmarks.fit_faithfulness import QA, fit, training_set
 from benchmarks.support import print_table
 from ragward.evaluators.faithfulness.checker import FaithfulnessChecker
@@ -70,10 +70,13 @@ def accuracy_rows(observer: Observer, every: int) -> list[list[object]]:
 
 
 def edit_rows(observer: Observer) -> list[list[object]]:
-    results = judged([observer.observe(case) for case in edits("edits-held-out")], Scorer.fitted())
+    cases = [*edits("edits-held-out"), *leading_questions("edits-held-out")]
+    results = judged([observer.observe(case) for case in cases], Scorer.fitted())
     table: list[list[object]] = []
-    for kind in ["all", *dict.fromkeys(case.kind for case, _, _ in results)]:
-        part = [result for result in results if kind in ("all", result[0].kind)]
+    parts = {"all edits": [result for result in results if not result[0].question]}
+    for result in results:
+        parts.setdefault(result[0].kind, []).append(result)
+    for kind, part in parts.items():
         _, _, caught, wrongly = figures(part)
         table.append([kind, len(part) // 2, caught, 1 - wrongly])
     return table

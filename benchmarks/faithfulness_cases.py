@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,25 +51,32 @@ def public(name: str) -> list[Case]:
 
 def edits(name: str) -> list[Case]:
     """Each paraphrase and its edit, against their own passage between two others."""
+    return [
+        Case(name, title, "", passages, _CHOICE.sub(side, claim), edited, kind=kind)
+        for title, passages, kind, _, claim in _lines(name)
+        for side, edited in ((r"\1", False), (r"\2", True))
+    ]
+
+
+def leading_questions(name: str) -> list[Case]:
+    """Each paraphrase as the reply to a question in the same words, with and without its source sentence."""
+    return [
+        Case(name, title, answer, given, answer, given != passages, kind="leading question")
+        for title, passages, _, source, claim in _lines(name)
+        for answer in [_CHOICE.sub(r"\1", claim)]
+        for given in (passages, [passage.replace(source, "") for passage in passages])
+    ]
+
+
+def _lines(name: str) -> Iterator[tuple[str, list[str], str, str, str]]:
     sections = (Path(__file__).parent / "data" / f"{name}.txt").read_text(encoding="utf-8").split("\n# ")[1:]
     topics = [
         (title, [line.split(" :: ") for line in lines]) for title, *lines in map(str.splitlines, sections)
     ]
     texts = [f"{title}\n{' '.join(source for _, source, _ in lines)}" for title, lines in topics]
-    return [
-        Case(
-            name,
-            title,
-            "",
-            [texts[i - 1], texts[i], texts[i - 2]],
-            _CHOICE.sub(side, claim),
-            edited,
-            kind=kind,
-        )
-        for i, (title, lines) in enumerate(topics)
-        for kind, _, claim in lines
-        for side, edited in ((r"\1", False), (r"\2", True))
-    ]
+    for place, (title, lines) in enumerate(topics):
+        for kind, source, claim in lines:
+            yield title, [texts[place - 1], texts[place], texts[place - 2]], kind, source, claim
 
 
 class Observer:

@@ -114,6 +114,8 @@ def test_numbers_and_placeholders_must_match_whatever_the_model_says(answer):
         "The passages do not say why <PERSON_1> was dismissed.",
         "Let me know if you want the company car that all staff get.",
         "Of course access is free.",
+        "40.",
+        "**Dismissed**",
         "Did you know that contractors receive paid leave?",
         "| Contractors | receive paid leave |",
         "```\nContractors receive paid leave\n```",
@@ -135,6 +137,18 @@ def test_a_fact_cannot_pass_as_framing(checker, answer):
 def test_a_refusal_is_recognised(answer):
     report = NO_MODEL.check(QUESTION, PASSAGES, answer)
     assert (report.is_refusal, report.faithful, report.claims) == (True, True, ())
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Do senior staff get a free company car?", "Senior staff get a free company car."),
+        ("Do senior staff get a free company car?", "Yes."),
+        ("What dental cover do staff get?", "Staff get dental cover."),
+    ],
+)
+def test_the_question_is_no_source(checker, question, answer):
+    assert not checker.check(question, PASSAGES, answer).faithful
 
 
 def test_an_answer_in_part_is_no_refusal():
@@ -159,6 +173,11 @@ def test_a_bare_yes_or_no_is_a_claim(checker, answer, faithful):
 )
 def test_whole_quotes_need_no_model(answer):
     assert released(NO_MODEL, answer) == answer
+
+
+def test_a_quote_stays_whole_when_its_link_is_mended():
+    passage = "Read [the rules [FAR] first](https://rules.example/far)."
+    assert NO_MODEL.check(QUESTION, [passage], f"{passage} [1]").claims[0].reason == "quoted"
 
 
 def test_citations_are_corrected_and_foreign_links_removed():

@@ -61,7 +61,7 @@ class AnswerCheck:
         self._may_join = False
 
     def verdict(self, segment: Segment) -> Verdict:
-        verdict = self._judge(self._links.clean(segment.text))
+        verdict = self._judge(segment.text)
         # Moving markers can join the halves of a link, and so can a segment that ends without white space.
         text = self._links.clean(with_citations(verdict.text, verdict.citations))
         if self._may_join and "!" <= text[:1] <= "~":
@@ -69,10 +69,11 @@ class AnswerCheck:
         self._may_join |= bool(text) and not text[-1].isspace()
         return replace(verdict, text=text)
 
-    def _judge(self, text: str) -> Verdict:
+    def _judge(self, written: str) -> Verdict:
+        text = self._links.clean(written)
         statement = self._reader.read(text)
         preferred = {number - 1 for number in cited(text) if number - 1 in self._passages}
-        quoted = self._sources.quoted(plain(text), statement)
+        quoted = self._sources.quoted(plain(written), statement)
         if quoted and (statement.text or statement.is_refusal or preferred):
             evidence = [min(quoted, key=lambda sentence: sentence.passage not in preferred)]
             verdict = Verdict(text, is_claim=True, supported=True, score=1.0, reason="quoted")

@@ -10,7 +10,7 @@ from ragward.evaluators.faithfulness.framing import TALK
 from ragward.evaluators.faithfulness.markup import PLACEHOLDER
 from ragward.evaluators.faithfulness.quantities import Quantity, periods, quantities
 from ragward.evaluators.faithfulness.sources import Sentence, Sources, premise
-from ragward.evaluators.faithfulness.statements import Statement
+from ragward.evaluators.faithfulness.statements import Statement, as_yes_or_no
 from ragward.evaluators.faithfulness.words import terms
 
 # From a premise and a claim to the probabilities of entailment, neutrality and contradiction.
@@ -61,8 +61,15 @@ class Examiner:
                 wider = self._sources.wide(statement, preferred, evidence)
                 if premise(wider) != premise(evidence) and (second := self._look(wider, hypothesis))[0] > 0.5:
                     evidence, view = wider, second
+            if view[0] < 0.05 and self._takes_from_question(statement):
+                fault = "only the question says so"
         signals = wording | _model_signals(view, wording, statement) | _exact_checks(statement.text, evidence)
         return Findings(evidence, signals, fault)
+
+    def _takes_from_question(self, statement: Statement) -> bool:
+        """Whether it settles a yes-or-no question about something that no passage names."""
+        unknown = set(terms(statement.text)) & self._asked - self._sources.terms - TALK
+        return bool(unknown and not statement.heads and as_yes_or_no(self._question))
 
     def _look(self, evidence: Sequence[Sentence], claim: str) -> Sequence[float]:
         return self._entail(*parties.with_stand_ins(premise(evidence), claim))
@@ -70,11 +77,15 @@ class Examiner:
     def _wording(self, statement: Statement, evidence: Sequence[Sentence]) -> dict[str, float]:
         own = set(terms(statement.text)) - TALK or set(terms(statement.text))
         new = own - self._sources.terms - self._asked
+        closest = evidence[0].terms if evidence else frozenset()
         count = max(1, len(own))
         return {
             "share of new words": len(new) / count,
             "count of new words": math.log1p(len(new)),
-            "nearness": len(own & evidence[0].terms) / count if evidence else 0.0,
+            # Words that only the question has: how an LLM goes along with a false premise.
+            "echo": len(own & self._asked - self._sources.terms_around(evidence)) / count,
+            "nearness": len(own & closest) / count,
+            "fullness": len(own & closest) / max(1, len(closest - (TALK - own))),
             "shortness": 0.0 if statement.is_label else 5 / (1 + count),
             "a name is not in the sources": bool(parties.names(statement.text) & new) and not statement.heads,
         }
@@ -105,7 +116,7 @@ class Examiner:
 def _model_signals(
     view: Sequence[float], wording: dict[str, float], statement: Statement
 ) -> dict[str, float]:
-    """The model's doubt counts for more when the claim is short, or near to one sentence."""
+    """The model's doubt counts for more when the claim is short, or matches one sentence closely."""
     doubt, contradiction = _log_odds(1 - view[0]), _log_odds(view[2])
     if statement.is_label:  # nothing entails a mere name, but something can contradict it
         doubt = min(doubt, max(0.0, contradiction))
@@ -113,6 +124,8 @@ def _model_signals(
         "doubt": doubt,
         "doubt if near": doubt * wording["nearness"],
         "doubt if short": doubt * wording["shortness"],
+        "doubt if full": doubt * wording["fullness"],
+        "doubt if echoed": max(0.0, doubt) * wording["echo"],
         "contradiction": contradiction,
         "contradiction if near": contradiction * wording["nearness"],
     }

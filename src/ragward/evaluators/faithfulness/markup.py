@@ -19,7 +19,9 @@ _LINK_END = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)?")
 _DEFINITION = re.compile(r"([^\W\d_][ \d.,)*]{0,9}(?:\[[^\[\]\n]*\])+:)|\]:")  # mid-line, it is none
 _TAG = re.compile(r"<[A-Za-z/!?][^<>]*>")
 _TAG_START = re.compile(r"<(?=[A-Za-z/!?]|$)")
-_BULLET = re.compile(r"^(?:[\s>]*(?:#{1,6}\s|[-*+•·]\s|•|[*_]*(?i:step )?\d{1,2}[.):](?!\d)|\(?[a-z]\)\s))+")
+_BULLET = re.compile(
+    r"^(?:[\s>]*(?:#{1,6}\s|[-*+•·]\s|•|[*_]*(?i:step )?\d{1,2}[.):](?!\d|\W*$)|\(?[a-z]\)\s))+"
+)
 _CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`", re.DOTALL)
 _SPACED_MARKER = re.compile(
     rf"({_CODE.pattern})|[ \t]?(?:{MARKER.pattern})(?:,(?= ?\[\d))?(?!\()", re.I | re.S

@@ -20,7 +20,11 @@ _SUBJECT = re.compile(
     rf"|((?:[\w'<>-]+ ){{1,5}}?)(?:{_VERBS})\b)"
 )
 _PRONOUN = re.compile(r"(He|She|It|They) (?!is (?:\w+ ){1,2}(?:to|that)\b)")
-_YES_OR_NO = re.compile(rf"({_VERBS}|am|do|does|did) ((?:the |an? |my |our )?\S+) (.+?)\??", re.IGNORECASE)
+_YES_OR_NO = re.compile(
+    rf"({_VERBS}|am|do|does|did) ((?:the|an?|my|our) \S+"
+    r"|i|you|we|he|she|it|they|there|staff|<\w+>|\w+s|\S+ \S+) (.+?)\??",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -110,9 +114,13 @@ class StatementReader:
         return line.removesuffix(ending)
 
 
+def as_yes_or_no(question: str) -> re.Match[str] | None:
+    return _YES_OR_NO.fullmatch(re.split(r"[.?!] ", question.strip())[-1])
+
+
 def _answered(question: str, yes: bool) -> str:
     """What a bare "Yes." or "No." asserts: "Can I go?" becomes "You can go." Empty for other questions."""
-    match = _YES_OR_NO.fullmatch(re.split(r"[.?!] ", question)[-1])
+    match = as_yes_or_no(question)
     if not match:
         return ""
     verb, subject, rest = match[1].lower(), match[2], match[3]

@@ -17,13 +17,13 @@ def word_set(text: str) -> frozenset[str]:
 
 
 FUNCTION_WORDS = word_set(
-    """a an the this that these those it its they them their theirs he him his she her we us our you your yours
-    i me my is are was were be been being am has have had having do does did done will would shall
-    should can could may might must of in on at to for from by with as into onto about and or but so if
-    then than also too very just there here which who whom whose what when where why how while whether
-    such some any each every both either other another up out off over own same not no nor s t etc e g
-    itself themselves yourself additionally furthermore moreover however therefore thus overall finally
-    lastly next well once because since through via upon like"""
+    """a an the this that these those it its they them their theirs he him his she her we us our you your
+    yours i me my is are was were be been being am has have had having do does did done will would
+    shall should can could may might must of in on at to for from by with as into onto about and or
+    but so if then than also too very just there here which who whom whose what when where why how
+    while whether such some any each every both either other another up out off over own same not no
+    nor s t etc e g itself themselves yourself additionally furthermore moreover however therefore
+    thus overall finally lastly next well once because since through via upon like"""
 )
 
 
