@@ -37,6 +37,8 @@ def test_erasing_a_user_destroys_their_key_and_the_chain_still_verifies(open_aud
 
     assert erase_user(log, "user:alice", "operator:test", "erasure").complete
     assert files_holding(tmp_path, key) == []
+    with log.database.read() as connection:
+        assert "user:alice" not in set(connection.scalars(select(tables.user_keys.c.owner)))
     replica.append(query_event(3))
     assert states(log, 1, 2, 3) == ["erased", "erased", "open", "open"]
     assert verify(log).intact

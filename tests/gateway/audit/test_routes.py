@@ -16,12 +16,16 @@ WHOLE_LOG_ONLY = [
     ("POST", "/v1/compliance/policy-diff", {"policy": ""}),
     ("POST", "/v1/compliance/erase", {"user": "alice"}),
 ]
+on_both_databases = pytest.mark.parametrize(
+    "office", [False, True], ids=["sqlite", "postgresql"], indirect=True
+)
 
 
 @pytest.fixture
-def office(start_gateway, llm):
+def office(start_gateway, llm, request):
+    database = {"url": request.getfixturevalue("postgres_url")} if getattr(request, "param", None) else {}
     llm.reply = f"{LEAVE} [1]"
-    gateway = stock(start_gateway(llms={"main": llm.settings()}))
+    gateway = stock(start_gateway(llms={"main": llm.settings()}, database=database))
     gateway.add_rules("p, group:deputies, audit, collection=handbook, internal, allow")
     return gateway
 
@@ -59,6 +63,7 @@ def test_a_timeline_has_the_prompt_as_sent_and_the_lines_that_allowed_it(office,
     assert prompt["text"]["prompt"] == llm.requests[0]["body"]["messages"]
     assert (prompt["facts"]["provider"], query["outcome"]) == ("llm:main", "answered")
     assert "Gonzalez" not in json.dumps(timeline)
+    assert "provenance" not in query["text"]
     (document,) = timeline["reasons"]["documents"]
     assert {ground["right"]: ground["reason"].split(": ")[-1] for ground in document["because"]} == {
         "read": "p, everyone, read, *, internal, allow",
@@ -119,10 +124,12 @@ def test_reading_the_log_needs_the_right_and_is_recorded_first(office):
         assert office.request(method, path, OFFICER, json=body).json()["part"] == "audit log"
 
 
+@on_both_databases
 def test_need_to_know_holds_for_a_scoped_auditor(office):
     office.put("hr/bonus-draft.md", "Base salary is under review.", collection="hr", readers=[])
     hidden = office.search(ASK_BONUS, HANA, top_k=1)["request_id"]
-    assert "bonus" in "".join(seen_by(office, OFFICER, readings(hidden)))
+    for method, path, body in readings(hidden):
+        assert "bonus" in office.request(method, path, OFFICER, json=body).text or "charts" in path, path
     assert seen_by(office, DEPUTY, readings(hidden)) == seen_by(
         office, DEPUTY, readings("none", "missing.md")
     )
@@ -141,6 +148,7 @@ def test_need_to_know_holds_for_a_scoped_auditor(office):
     assert office.ok("GET", "/v1/audit/charts", DEPUTY)["outcomes"] == {"answered": 1}
 
 
+@on_both_databases
 def test_relabelling_a_document_hides_its_old_records_from_a_scoped_auditor(office):
     path = f"/v1/audit/{office.ask(ASK_LEAVE)['request_id']}"
     assert LEAVE in office.request("GET", path, DEPUTY).text

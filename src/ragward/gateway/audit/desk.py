@@ -33,6 +33,9 @@ class AuditDesk:
 
     def timeline(self, request_id: str) -> dict[str, Any]:
         views = self._search.timeline(request_id)
+        for view in views:
+            # Its hashes of unmasked passages would confirm a guess at a masked value.
+            view.get("text", {}).pop("provenance", None)
         if any("text" in view for view in views):
             quoted = dict.fromkeys(DocumentRef.from_json(ref) for view in views for ref in view["documents"])
             self.record("timeline", {"request_id": request_id}, opened=list(quoted))

@@ -5,6 +5,7 @@ those of their latest request.
 """
 
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import func, select
@@ -52,7 +53,7 @@ def readers_of(holding: Holding, snapshot: Snapshot, log: AuditLog) -> dict[str,
         "readers": sorted(acl.readers),
         "denied": sorted(acl.denied),
         "names": names,
-        "users": sorted(users, key=lambda user: user["name"]),
+        "users": sorted(users, key=itemgetter("name")),
     }
 
 

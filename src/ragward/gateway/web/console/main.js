@@ -9,12 +9,15 @@ import { overviewView } from "./overview.js";
 import { policyView } from "./policy.js";
 import { privacyView } from "./privacy.js";
 import { requestView } from "./request.js";
+import { reviewView, reviewsView } from "./review.js";
 
 // A view is `async (api, parameters) => children`. One with no label has no tab of its own.
 const VIEWS = new Map([
   ["overview", { label: "Overview", view: overviewView }],
   ["activity", { label: "Activity", view: activityView }],
   ["request", { tab: "activity", view: requestView }],
+  ["reviews", { label: "Review", view: reviewsView }],
+  ["review", { tab: "reviews", view: reviewView }],
   ["documents", { label: "Documents", view: documentsView }],
   ["document", { tab: "documents", view: documentView }],
   ["user", { label: "People", view: userView }],

@@ -13,7 +13,8 @@ export const KINDS = new Map([
   ["failed_sign_in", "Failed sign-in"], ["ingest", "Ingestion"], ["access", "Access changed"], ["delete", "Deletion"],
   ["policy", "Policy published"], ["index", "Index changed"], ["review", "Review"], ["feedback", "Feedback"],
   ["audit_read", "Log consulted"], ["audit_open", "Text opened"], ["erasure", "Erasure"], ["retention", "Retention"],
-  ["signing_key", "Signing key rotated"], ["verification", "Log verified"],
+  ["signing_key", "Signing key rotated"], ["verification", "Log verified"], ["token", "Token issued"],
+  ["suspend", "User suspended"], ["resume", "Suspension lifted"], ["backup", "Backup"], ["restore", "Restore"],
 ]);
 
 export const kindName = (kind) => KINDS.get(kind) ?? words(kind);

@@ -3,14 +3,15 @@
 import { badge, el, notice } from "../dom.js";
 import { bars } from "./charts.js";
 import {
-  actorLink, count, definitions, documentLink, duration, heading, kindName, labelBadges, names, outcomeBadge,
-  requestLink, section, table, when, words,
+  actorLink, address, count, definitions, documentLink, duration, heading, kindName, labelBadges, names,
+  outcomeBadge, requestLink, section, table, when, words,
 } from "./parts.js";
 
 const SHUT = {
   erased: "This text was erased, on request or by retention. The record itself still verifies.",
   withheld: "Opening this request's text needs the audit right on every label that it involved.",
 };
+const MOST_RECORDS = 1000;
 const TEXT_ORDER = ["question", "history", "prompt", "sentence", "answer", "claims"];
 const IN_SUMMARY = new Set(["groups", "roles", "policy_version", "provider", "model", "timings_ms", "acl_matches"]);
 
@@ -27,6 +28,7 @@ export async function requestView(api, parameters) {
     ),
     reasons && why(reasons),
     section("Timeline", el("ol.timeline", records.map((record) => step(record, records[0])))),
+    records.length === MOST_RECORDS && notice("info", "info", "These are its first records. ", el("a", { href: address("#activity", { request_id }) }, "List them all.")),
   ];
 }
 
@@ -68,7 +70,9 @@ function step(record, first) {
   const { kind, seq, time, actor, outcome, facts, documents, text, text_state, damaged } = record;
   const later = Date.parse(time) - Date.parse(first.time);
   const others = Object.entries(facts).filter(([name]) => !IN_SUMMARY.has(name));
-  const texts = Object.entries(text ?? {}).sort(([a], [b]) => TEXT_ORDER.indexOf(a) - TEXT_ORDER.indexOf(b));
+  const texts = Object.entries(text ?? {})
+    .filter(([name]) => name !== "draft") // the claims say the same
+    .sort(([a], [b]) => TEXT_ORDER.indexOf(a) - TEXT_ORDER.indexOf(b));
   const revision = ({ id, revision, nodes }) => el("div", documentLink(id), el("span.muted", revision ? ` revision ${revision}` : "", nodes.length ? `, ${count(nodes.length, "passage")}` : ""));
   const details = definitions([
     ["documents", documents.length > 0 && documents.map(revision)],
