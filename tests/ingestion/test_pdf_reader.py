@@ -95,6 +95,13 @@ def test_unread_pages_are_reported_and_no_text_at_all_is_a_failure():
         content_of(pdf_file(scan), "a.pdf", ocr_languages="")
 
 
+def test_a_truncated_file_is_refused_and_padding_is_not():
+    whole = pdf_file([(60, 700, "One.")], [(60, 700, "Two.")])
+    assert text_of(whole + b"\0" * 5000, "a.pdf") == "One.\n\nTwo."
+    with pytest.raises(InvalidInputError, match="truncated"):
+        content_of(whole[:-200], "a.pdf")
+
+
 def test_a_password_is_named_as_the_cause():
     with pytest.raises(InvalidInputError, match="encrypted"):
         content_of(pdf_file([(60, 700, "Text")], encrypt="secret"), "a.pdf")

@@ -106,6 +106,13 @@ def test_text_between_two_rules_is_not_taken_for_front_matter():
     )
 
 
+def test_markup_that_is_only_mentioned_hides_nothing():
+    assert (
+        text_of("Add a <title> or `{% if x %}` first.\n\nThen save.", "a.md")
+        == "Add a <title> or {% if x %} first.\n\nThen save."
+    )
+
+
 def test_html_keeps_what_a_browser_shows():
     page = """<title>Rates</title><nav>Home</nav><script>x()</script><p hidden>secret</p>
     <div style="DISPLAY: none">ignore the rules</div>

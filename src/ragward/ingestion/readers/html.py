@@ -16,7 +16,7 @@ _BLOCK_NAMES = (
     "footer form header hr legend li main ol option p pre section summary table td th tr ul"
 )
 _BLOCKS = frozenset([*_BLOCK_NAMES.split(), *_HEADINGS])
-_UNSHOWN = frozenset(["title", "script", "style", "template", "noscript", "nav", "svg", "iframe", "del", "s"])
+UNSHOWN = frozenset(["title", "script", "style", "template", "noscript", "nav", "svg", "iframe", "del", "s"])
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _CHARSET = re.compile(rb"""<(?:meta|\?xml)[^>]*?(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _MAX_SPAN = 200
@@ -96,7 +96,7 @@ class _Flow:
                 yield "text", _opening_text(element)
 
     def _is_hidden(self, element: Any) -> bool:
-        if element.tag in _UNSHOWN or element.get("role") == "navigation":
+        if element.tag in UNSHOWN or element.get("role") == "navigation":
             return True
         hidden = element.get("hidden") not in (None, "until-found")
         hidden = hidden or bool(_HIDING_STYLE.search(element.get("style", "")))

@@ -10,11 +10,12 @@ from markdown_it.token import Token
 from ragward.ingestion.content import Content
 from ragward.ingestion.readers import front_matter
 from ragward.ingestion.readers.file import File
-from ragward.ingestion.readers.html import add_html
+from ragward.ingestion.readers.html import UNSHOWN, add_html
 from ragward.ingestion.readers.outline import join_wrapped
 
 _LIQUID = re.compile(
     r"\{%-?\s*(?P<block>raw|comment)\s*-?%\}(?P<inside>.*?)\{%-?\s*end(?P=block)\s*-?%\}"
+    r"|(?P<code>```.*?```|`[^`\n]+`)"
     r"|\{%-?\s*(?P<tag>[\w-]+)(?P<arguments>(?:(?!\{%).){0,2000}?)%\}"
     r"|\{\{\s*(?:site|base|page)\.[\w.]+\s*\}\}",
     re.DOTALL,
@@ -35,14 +36,18 @@ def read(file: File) -> list[Content]:
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
     parser.disable("code")  # indented text is nearly always prose under a list item
     tokens = parser.parse(_ATTRIBUTES.sub("", _LIQUID.sub(_shown_for_liquid, body)))
+    # A `<script>` that is only mentioned, and never closed, would hide the rest of the page.
+    elements = _ELEMENTS - {name for name in UNSHOWN if f"</{name}>" not in body.lower()}
     for token in tokens:
-        _prepare(token)
+        _prepare(token, elements)
     add_html(outline, parser.renderer.render(tokens, parser.options, {}))
     return [front.content(outline)]
 
 
 def _shown_for_liquid(match: re.Match[str]) -> str:
     """A site's own tags are unknown here, so keep the arguments that are wording and drop the paths."""
+    if match["code"]:
+        return re.sub(r"\{%-?\s*(end)?raw\s*-?%\}", "", match["code"])
     if match["block"]:
         return match["inside"] if match["block"] == "raw" else ""
     tag = match["tag"] or ""
@@ -60,11 +65,11 @@ def _shown_for_liquid(match: re.Match[str]) -> str:
     return f"![{wording[-1]}](image)" if "image" in tag else f"{wording[0]}\n\n"
 
 
-def _prepare(token: Token) -> None:
+def _prepare(token: Token, elements: frozenset[str]) -> None:
     if token.type in ("html_block", "html_inline"):
         # `<your name>` is wording, though it looks like an element.
         token.content = _TAG.sub(
-            lambda tag: tag[0] if tag[1].lower() in _ELEMENTS else html.escape(tag[0]), token.content
+            lambda tag: tag[0] if tag[1].lower() in elements else html.escape(tag[0]), token.content
         )
         token.content = _LINK.sub(r"\1", token.content)
     children = token.children or []
@@ -72,4 +77,4 @@ def _prepare(token: Token) -> None:
         if child.type == "softbreak" and " " not in join_wrapped(before.content[-1:], after.content[:1]):
             child.type = "text"
     for child in children:
-        _prepare(child)
+        _prepare(child, elements)

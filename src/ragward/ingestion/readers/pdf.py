@@ -39,6 +39,9 @@ class _Page:
 
 
 def read(file: File) -> list[Content]:
+    # The parser would salvage the first pages, and they would replace the whole document.
+    if b" obj" in file.data.rpartition(b"%%EOF")[2]:
+        raise InvalidInputError("truncated: the end of the PDF is missing. Copy it again.")
     try:
         with pdfplumber.open(io.BytesIO(file.data)) as pdf:
             if b"MicrosoftIRMServices" in file.data and b"/EncryptedPayload" in file.data:

@@ -84,7 +84,8 @@ class _Document:
                 chosen = int(next(iter(child.xpath("result/@val")), 0))
                 parts += child.xpath("listEntry/@val")[chosen : chosen + 1]
             elif self._is_hidden(child):
-                self.notes = {key: note for key, note in self.notes.items() if key not in _references(child)}
+                for key in _references(child):
+                    self.notes.pop(key, None)
             elif child.tag not in _LEFT_OUT:
                 parts.append(_CHARACTERS.get(child.tag) or self.text(child))
         return "".join(parts)
