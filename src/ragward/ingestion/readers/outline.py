@@ -182,7 +182,7 @@ def _table_lines(grid: list[list[str]]) -> list[str]:
     columns = sorted({column for cells in grid for column, cell in enumerate(cells) if cell})
     rows = [[cells[n].replace("|", "¦") if n < len(cells) else "" for n in columns] for cells in grid]
     if _has_two_header_rows(rows):
-        groups = accumulate(rows[0], lambda left, cell: cell or left)
+        groups: Iterable[str] = accumulate(rows[0], lambda left, cell: cell or left)
         rows[:2] = [
             [
                 f"{group} {lower}".strip() if lower not in ("", upper) else upper
