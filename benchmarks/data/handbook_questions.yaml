@@ -6,7 +6,7 @@ covered:
   How much paid parental leave do I get?: [12 weeks]
   Can I take time off for a funeral?: [13 days, sick leave for funerals]
   What do I do if I'm called for jury duty?: [court leave]
-  Does award leave expire?: [expires one year]
+  Does award leave expire?: [expires one year, expire one year]
   How fast does sick leave accrue?: [four hours of sick leave, 4 sick leave hours]
   Is there a cap on how much sick leave I can build up?: [no maximum]
   Do I get time off to vote?: [4 hours, administrative leave]
@@ -30,17 +30,17 @@ covered:
   Which receipts do I need to keep on a work trip?: [$75]
   Do I have to use the travel card?: [mandatory, required]
   Which password manager should I use?: [keepassxc]
-  How quickly must I report a security incident?: [1 hour]
+  How quickly must I report a security incident?: [1 hour, one hour]
   Should I shut down my laptop if I think it was hacked?: [do not turn off]
   How do I order business cards?: [envision]
   How long is a pay period?: [two week]
-  What equipment will I get as a new hire?: ["badge, laptop"]
+  What equipment will I get as a new hire?: ["badge, laptop", "badge, phone"]
   Who do I contact about my badge?: [hspd12]
   Can I join a Zoom call hosted by a partner?: [may join, may participate]
   Which Tock code do I use when I'm out of office?: ["670"]
   How much notice should I give before resigning?: [two weeks]
   Can my last day be a holiday?: [cannot be a federal holiday]
-  How do I find out when my term ends?: [not to exceed]
+  How do I find out when my term ends?: [not to exceed, not-to-exceed]
   Are term renewals automatic?: [not automatic]
   What is the deadline for new employees to enroll in benefits?: [60 days]
   When is open season?: [november]
@@ -104,7 +104,7 @@ not covered:
   - How do I get a company car?
   - What is the sales commission rate?
   - How long is the paid sabbatical after five years?
-  - What is the employee discount at the Apple store?
+  - What is the employee discount in the canteen?
   - How do I log in to Workday?
   - Does the company pay for egg freezing?
   - What was our quarterly profit?

@@ -11,7 +11,8 @@ NODES = [
     make_node(title.lower(), body, title=title)
     for title, body in {
         "Annual leave": "Book leave in the staff portal.\n\n"
-        "Full-time staff get 27 days of annual leave a year.\n\nThe office closes between Christmas and New Year.",
+        "Full-time staff get 27 days of annual leave a year.\n\n"
+        "The office closes between Christmas and New Year.",
         "Hotels": "| City | Nightly limit |\n| --- | --- |\n"
         "| Leeds | £90 |\n| Paris | £150 |\n| Oslo | £170 |",
         "Expenses": "To claim expenses:\n\n"
