@@ -16,6 +16,7 @@ from ragward.gateway.chat.settings import ChatSettings
 from ragward.gateway.identity.settings import OidcSettings
 from ragward.gateway.llm.settings import LlmSettings
 from ragward.gateway.query.settings import FaithfulnessSettings, LimitSettings
+from ragward.gateway.releases.settings import EvaluationSettings, ExperimentSettings, Instructions
 from ragward.gateway.review.settings import ReviewSettings
 from ragward.inference.intent.settings import IntentSettings
 from ragward.inference.pii.settings import PiiSettings
@@ -55,6 +56,12 @@ class ChunkingSettings(StrictModel):
     tokens: int | None = Field(None, ge=64, description="The largest node. By default the embedder's window.")
 
 
+class AnswerSettings(StrictModel):
+    instructions: Instructions | None = Field(
+        None, description="What an LLM is told about answering, in place of the built-in instructions."
+    )
+
+
 class Settings(StrictModel):
     server: ServerSettings = ServerSettings()
     database: DatabaseSettings = DatabaseSettings()
@@ -70,10 +77,13 @@ class Settings(StrictModel):
     retrieval: RetrieverSettings = RetrieverSettings()
     pii: PiiSettings = PiiSettings()
     intent: IntentSettings = IntentSettings()
+    answers: AnswerSettings = AnswerSettings()
     faithfulness: FaithfulnessSettings = FaithfulnessSettings()
     chat: ChatSettings = ChatSettings()
     review: ReviewSettings = ReviewSettings()
     audit: AuditSettings = AuditSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    experiment: ExperimentSettings | None = None
 
     @model_validator(mode="after")
     def _sections_agree(self) -> "Settings":
@@ -85,8 +95,12 @@ class Settings(StrictModel):
         for level in levels:
             if level not in self.policy.levels:
                 raise ValueError(f"unknown level {level!r}; {suggest(level, self.policy.levels)}")
-        if self.faithfulness.judge and self.faithfulness.judge not in self.llms:
-            raise ValueError(f"faithfulness.judge needs a section [llms.{self.faithfulness.judge}]")
+        for section, judge in (
+            ("faithfulness", self.faithfulness.judge),
+            ("evaluation", self.evaluation.judge),
+        ):
+            if judge and judge not in self.llms:
+                raise ValueError(f"{section}.judge needs a section [llms.{judge}]")
         if "embedder" in self.llms:
             raise ValueError("llm:embedder is the remote embedder's name. Rename [llms.embedder]")
         return self

@@ -12,6 +12,7 @@ from ragward.gateway.journal import recording
 from ragward.gateway.review.webhook import announce
 from ragward.gateway.workspace import Workspace
 from ragward.inference.pii.placeholders import PlaceholderMap
+from ragward.stores.versions import IndexVersion
 
 logger = logging.getLogger(__name__)
 
@@ -36,12 +37,13 @@ def warm_up(workspace: Workspace) -> None:
     workspace.pipeline.gate.checker.check("Who?", [_SAMPLE], "Maria is the one to write to.")
     workspace.models.reranker.score("Who?", [_SAMPLE])
     workspace.models.reader.spans("Who?", [_SAMPLE])
-    workspace.indexer.embedder(workspace.indexer.live())
+    for version in _serving(workspace):
+        workspace.indexer.embedder(version)
 
 
 @contextmanager
 def upkeep(workspace: Workspace) -> Iterator[None]:
-    """While entered, keeps the live index in step with the catalog and announces new reviews."""
+    """While entered, keeps the serving indexes in step with the catalog and announces new reviews."""
     chores: dict[str, Callable[[bool], None]] = {"index upkeep": partial(_tend_index, workspace)}
     if url := workspace.settings.review.webhook_url:
         chores["review webhook"] = lambda _: announce(
@@ -77,9 +79,17 @@ def _repeat(name: str, chore: Callable[[bool], None], stopping: threading.Event)
 
 def _tend_index(workspace: Workspace, thorough: bool) -> None:
     indexer = workspace.indexer
-    version = indexer.live()
-    workspace.metrics.backlog.set(indexer.backlog(version))
+    workspace.metrics.backlog.set(indexer.backlog(indexer.live()))
     if thorough:
-        indexer.heal(version)
-    elif indexer.catch_up(version) or version.number in indexer.unoptimized:
-        indexer.optimize(version)
+        indexer.release_pruned()
+    for version in _serving(workspace):
+        if thorough:
+            indexer.heal(version)
+        elif indexer.catch_up(version) or version.number in indexer.unoptimized:
+            indexer.optimize(version)
+
+
+def _serving(workspace: Workspace) -> Iterator[IndexVersion]:
+    yield workspace.indexer.live()
+    if (experiment := workspace.settings.experiment) and experiment.index_version:
+        yield workspace.indexer.version(experiment.index_version)

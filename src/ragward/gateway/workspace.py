@@ -8,6 +8,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
@@ -218,6 +219,7 @@ class Workspace:
     def finder(self) -> Finder:
         from ragward.gateway.query.budget import Budget
         from ragward.gateway.query.finder import Finder
+        from ragward.gateway.releases.arms import arm_of
 
         return Finder(
             self.settings,
@@ -229,6 +231,7 @@ class Workspace:
             self.intents,
             self.rate_limit,
             Budget(self.audit, self.settings.limits),
+            partial(arm_of, self.settings),
         )
 
     @part
@@ -247,7 +250,8 @@ class Workspace:
 
         settings = self.settings.faithfulness
         judge = self.providers.get(settings.judge or "")
-        writers = [provider for provider in self.providers.values() if provider is not judge]
+        judges = (settings.judge, self.settings.evaluation.judge)
+        writers = [provider for name, provider in self.providers.items() if name not in judges]
         checker = FaithfulnessChecker(self.models, settings.threshold)
         gate = Gate(checker, self.detector, self.workers, judge, settings.retry)
         planner = Planner(self.models, writers or list(self.providers.values()))

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, closing
 from functools import cache
 
 import numpy as np
@@ -70,11 +71,12 @@ class Indexer:
     def version(self, number: int) -> IndexVersion:
         """Number 0 is the live version of a workspace that has none yet: it is made from the settings."""
         number = number or self._create_first()
-        if number not in self._known:
-            self._known = {version.number: version for version in self.versions()}
-        if number not in self._known:
+        known = self._known  # another thread may put an older list back
+        if number not in known:
+            self._known = known = {version.number: version for version in self.versions()}
+        if number not in known:
             raise ConfigurationError(f"There is no index version {number}. See `ragward index list`.")
-        return self._known[number]
+        return known[number]
 
     def index(self, version: IndexVersion) -> Index:
         """Checked on first use; after a failure the next call tries again."""
@@ -141,7 +143,7 @@ class Indexer:
         keys = None if document_ids is None else list(map(document_key, document_ids))
         while self._pending(version, keys):
             # Under the lock, or a slower writer could put an older state over a newer one.
-            with self._database.exclusive(f"index-{version.number}"):
+            with self.exclusive(version):
                 if tickets := self._pending(version, keys):
                     self.index(version).replace(tickets, self._entries(version, tickets))
                     with self._database.write(CATALOG_LOCK) as connection:
@@ -154,12 +156,12 @@ class Indexer:
 
     def optimize(self, version: IndexVersion | None = None) -> None:
         version = version or self.live()
-        with self._database.exclusive(f"index-{version.number}"):
+        with self.exclusive(version):
             self.unoptimized.discard(version.number)
             self.index(version).optimize()
 
     def purge(self, version: IndexVersion) -> None:
-        with self._database.exclusive(f"index-{version.number}"):
+        with self.exclusive(version):
             self.index(version).purge()
 
     def heal(self, version: IndexVersion | None = None) -> None:
@@ -176,6 +178,24 @@ class Indexer:
     def refill(self, version: IndexVersion) -> None:
         with self._database.write(CATALOG_LOCK) as connection:
             outbox.enqueue_all(connection, version.number)
+
+    def exclusive(self, version: IndexVersion) -> AbstractContextManager[None]:
+        """The lock at which a version's writers take turns, in all processes."""
+        return self._database.exclusive(f"index-{version.number}")
+
+    def drop(self, version: IndexVersion) -> None:
+        """Unchecked, so that a damaged index can go too."""
+        with closing(self._open_index(version)) as index:
+            index.drop()
+
+    def release_pruned(self) -> None:
+        """Close the indexes of versions that are gone."""
+        opened = set(self._open)
+        self._known = known = {version.number: version for version in self.versions()}
+        with self._lock:
+            for name in opened - {version.name for version in known.values()}:
+                if index := self._open.pop(name, None):
+                    index.close()
 
     def close(self) -> None:
         for index in self._open.values():

@@ -28,6 +28,7 @@ state = Table(
     Column("labels_version", Integer, nullable=False),
     Column("live_index", Integer, nullable=False),  # 0 until there is one
     Column("key_fingerprint", String(64)),
+    Column("last_index", Integer, nullable=False, server_default="0"),  # pruned versions count too
 )
 
 policies = Table(

@@ -21,6 +21,7 @@ _COMMANDS = {
     "token": "users",
     "users": "users",
     "policy": "policy",
+    "index": "index",
     "audit": "audit",
     "erase": "erase",
     "backup": "backup",

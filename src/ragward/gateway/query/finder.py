@@ -1,6 +1,6 @@
 """The steps that questions and searches share: admit, scan, classify, apply policy, retrieve and recheck."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ragward.common.digest import digest
@@ -8,6 +8,7 @@ from ragward.common.errors import InvalidInputError, TooLargeError, failing_as
 from ragward.gateway.query.budget import SPENT, Budget
 from ragward.gateway.query.view import View
 from ragward.gateway.rate_limit import RateLimit
+from ragward.gateway.releases.arms import Arm
 from ragward.gateway.settings import Settings
 from ragward.gateway.trail import Trail
 from ragward.inference.embedder import Embedder
@@ -17,6 +18,7 @@ from ragward.inference.pii.detector import PiiDetector
 from ragward.inference.pii.spans import MarkedText
 from ragward.ingestion.indexer import Indexer
 from ragward.policies.labels import AccessFilter
+from ragward.policies.principals import Principal
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
 from ragward.stores.database import Database
 from ragward.stores.filters import Filters
@@ -73,6 +75,7 @@ class Finder:
     intents: IntentClassifier
     rate_limit: RateLimit
     budget: Budget
+    arm_of: Callable[[Principal], Arm]
 
     def admit(self, trail: Trail) -> tuple[Snapshot, View]:
         with trail.stage("policy"):
@@ -81,6 +84,8 @@ class Finder:
             rights = snapshot.rights(trail.principal.subjects)
         roles = sorted(name for name in rights.names if name.startswith("role:"))
         trail.facts |= {"roles": roles, "policy_version": snapshot.policy_version}
+        if arm := self.arm_of(trail.principal).name:
+            trail.facts["arm"] = arm
         return snapshot, View(rights)
 
     def understand(self, question: str, history: Sequence[str], trail: Trail) -> Asked:
@@ -115,14 +120,14 @@ class Finder:
     def find(
         self, asked: Asked, intent: str, filters: Filters | None, top_k: int | None, trail: Trail
     ) -> Found:
-        access = self.authorise(asked, intent, trail)
+        access, arm = self.authorise(asked, intent, trail), self.arm_of(trail.principal)
         with trail.stage("retrieval"), failing_as("retrieval"):
-            version = self.indexer.version(asked.snapshot.live_index)
+            version = self.indexer.version(arm.index_version or asked.snapshot.live_index)
             trail.facts["index_version"] = version.number
             readable = ReadableNodes(self.database, asked.snapshot, access, filters)
             embedder = self.indexer.embedder(version)
             retriever = Retriever(
-                self.indexer.index(version), embedder, lambda: self.models.reranker, self.settings.retrieval
+                self.indexer.index(version), embedder, lambda: self.models.reranker, arm.retrieval
             )
             question, history = asked.searchable()
             if embedder.is_remote:

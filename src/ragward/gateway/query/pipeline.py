@@ -11,7 +11,6 @@ from ragward.gateway.query.composition import Composition, strictest_action
 from ragward.gateway.query.finder import Asked, Finder, Refusal
 from ragward.gateway.query.gate import Gate
 from ragward.gateway.query.plans import Plan, Planner
-from ragward.gateway.query.prompts import INSTRUCTIONS
 from ragward.gateway.query.requests import Query
 from ragward.gateway.query.settings import FaithfulnessSettings
 from ragward.gateway.review.cases import Cases
@@ -77,7 +76,8 @@ class Pipeline:
             )
         except Refusal as refusal:
             return asked, [], _plain(trail, asked, "refused", str(refusal))
-        plans = self.planner.plans(asked, found, INSTRUCTIONS, trail) if found.nodes else []
+        instructions = self.finder.arm_of(trail.principal).instructions
+        plans = self.planner.plans(asked, found, instructions, trail) if found.nodes else []
         return asked, plans, _plain(trail, asked, "no_answer", wording.NO_ANSWER)
 
     async def _write(

@@ -1,0 +1,71 @@
+"""What `index` and `eval` share: golden sets, progress and tables."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ragward.gateway.cli.common import note
+
+if TYPE_CHECKING:
+    from ragward.evaluators.golden import GoldenQuestion
+    from ragward.evaluators.results import Assessment
+    from ragward.gateway.releases.examiner import Examiner
+
+VERSION = click.IntRange(1, 2**31 - 1)
+_MOST_LISTED = 10
+
+golden_option = click.option(
+    "--golden",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The golden set. By default golden.yaml or golden.jsonl in the workspace.",
+)
+
+
+def golden_questions(examiner: Examiner, path: Path | None) -> list[GoldenQuestion]:
+    """Empty if the workspace has no golden set."""
+    from ragward.evaluators.golden import find_golden, read_golden
+
+    path = path or find_golden(examiner.workspace.home)
+    questions = read_golden(path) if path else []
+    if unknown := examiner.unknown_documents(questions):
+        note("\n".join(_listed("Warning: the golden set names documents that are not stored:", unknown)))
+    return questions
+
+
+@contextmanager
+def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    with click.progressbar(length=total, label=label, file=sys.stderr, show_pos=True) as bar:
+        yield bar.update
+
+
+def table(rows: Sequence[Sequence[object]]) -> str:
+    cells = [list(map(str, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def render_assessment(assessment: Assessment) -> str:
+    run, worse = assessment.run, assessment.comparison.worse if assessment.comparison else []
+    leaks = [f"{result.user} can read {name}" for result in run.questions for name in result.leaked]
+    lines = [
+        f"Index version {run.index_version}, top {run.top_k} passages, leaks: {run.leaks}",
+        table(assessment.table()),
+        *_listed("Leaks:", leaks),
+        *_listed("Got worse:", [f"{it.question} ({it.user}): {it.falls}" for it in worse]),
+    ]
+    return "\n".join(lines)
+
+
+def _listed(heading: str, items: Sequence[str]) -> list[str]:
+    more = [f"and {len(items) - _MOST_LISTED} more"] if len(items) > _MOST_LISTED else []
+    return (
+        [heading, *(f"  {' '.join(item.split())}" for item in [*items[:_MOST_LISTED], *more])]
+        if items
+        else []
+    )

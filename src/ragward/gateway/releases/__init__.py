@@ -1,0 +1,1 @@
+"""Index versions, the exam that they must pass, tuning and experiments."""
