@@ -23,9 +23,12 @@ def require_safe_version(version: str) -> None:
 
 
 def definition(name: str, dimensions: int, settings: IndexSettings) -> dict[str, Any]:
+    required = _required(dimensions)
     return {
         "class": name,
-        **_required(dimensions),
+        **required,
+        # The default factor of 8 is over a third slower, for one more point of recall.
+        "vectorIndexConfig": required["vectorIndexConfig"] | {"dynamicEfFactor": 3, "dynamicEfMin": 200},
         "properties": [{"name": name, **spec} for name, spec in _PROPERTIES.items()],
         "shardingConfig": {"desiredCount": settings.shards},
         "replicationConfig": {"factor": settings.replicas, "deletionStrategy": "TimeBasedResolution"},
