@@ -42,7 +42,9 @@ def test_every_panel_has_data_and_every_alert_reads_metrics_that_exist(start_gat
 
     with subprocess.Popen(["prometheus", f"--web.listen-address={address}"], cwd=tmp_path) as prometheus:
         try:
-            wait_until(lambda: api("query", query="count_over_time(up[1m]) > 2").get("result"), "three scrapes")
+            wait_until(
+                lambda: api("query", query="count_over_time(up[1m]) > 2").get("result"), "three scrapes"
+            )
             for panel in json.loads((MONITORING / "dashboard.json").read_text())["panels"]:
                 query = panel["targets"][0]["expr"].replace("$__rate_interval", "1m")
                 assert api("query", query=query)["result"], panel["title"]

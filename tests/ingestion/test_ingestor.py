@@ -112,6 +112,15 @@ def test_a_revocation_that_lands_during_a_scan_is_kept(workspace, monkeypatch):
     assert workspace.documents.get("guide").acl.denied == {"user:bo"}
 
 
+def test_a_revocation_outlives_the_files_absence(workspace):
+    put(workspace)
+    workspace.ingestor.amend("guide", Access(denied=["user:bo"]), unwitnessed)
+    for _ in range(2):
+        workspace.ingestor.remove(["guide"], unwitnessed)
+        assert put(workspace).status == "added"
+        assert workspace.documents.get("guide").acl.denied == {"user:bo"}
+
+
 def test_a_changed_detector_rescans_what_is_stored(tmp_path, models):
     with create_workspace(tmp_path, models) as workspace:
         put(workspace, "The launch is called Bluebird.")
@@ -124,16 +133,11 @@ def test_a_changed_detector_rescans_what_is_stored(tmp_path, models):
         )
 
 
-def test_a_lost_index_is_refilled_without_embedding(tmp_path, models):
-    with create_workspace(tmp_path, models) as workspace:
-        put(workspace)
-        workspace.indexer.heal()
-        vectors = stored(workspace, tables.vectors)
-    shutil.rmtree(tmp_path / "data" / "indexes")
-    with create_workspace(tmp_path, models) as workspace:
-        workspace.indexer.heal()
-        assert workspace.indexer.index(workspace.indexer.live()).count() == 2
-        assert stored(workspace, tables.vectors) == vectors
+def test_a_lost_index_is_refilled_without_embedding_or_a_restart(workspace, work):
+    shutil.rmtree(workspace.data_dir / "indexes")
+    workspace.indexer.heal()
+    assert workspace.indexer.index(workspace.indexer.live()).count() == 2
+    assert work["embed_documents"] == []
 
 
 def test_an_embedder_that_is_not_the_indexs_own_is_refused(tmp_path, models, monkeypatch):

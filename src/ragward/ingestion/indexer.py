@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from ragward.common.digest import digest
-from ragward.common.errors import ConfigurationError
+from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.inference.embedder import Embedder
 from ragward.inference.models import Models
 from ragward.ingestion.chunking import Chunker
@@ -170,7 +170,13 @@ class Indexer:
         self.catch_up(version)
         with self._database.read() as connection:
             expected = entries.count_indexable(connection, version.recipe.chunking)
-        if self.index(version).count() < expected and not self.backlog(version):
+        index = self.index(version)
+        try:
+            held = index.count()
+        except PartFailedError:
+            index.check()  # makes it anew if it is gone, and fails in turn if it is down
+            held = index.count()
+        if held < expected and not self.backlog(version):
             self.refill(version)
             self.catch_up(version)
         self.optimize(version)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
+from sqlalchemy import Connection
+
 from ragward.common.digest import digest
 from ragward.common.errors import ConflictError, InvalidInputError, NotFoundError
 from ragward.inference.pii.detector import PiiDetector
@@ -21,7 +23,7 @@ from ragward.stores.database import Database, batches
 from ragward.stores.documents import Document, Documents, find_documents
 from ragward.stores.nodes import Chunk, document_key
 from ragward.stores.snapshots import Snapshots
-from ragward.stores.writes import CatalogWrite, buried, catalog_write
+from ragward.stores.writes import CatalogWrite, buried, catalog_write, departed_grounds
 
 _WITHHELD = "it was deleted on purpose. Ingest it with --revive to bring it back"
 
@@ -96,9 +98,7 @@ class Ingestor:
         with self._write(self._levels()) as write:
             found = find_documents(write.connection, document_ids)
             for document in found.values():
-                write.delete(document)
-                if bury:
-                    write.bury(document)
+                write.delete(document, bury=bury)
             witness(write.connection, [Change("delete", document, None) for document in found.values()])
         return [Outcome(document_id, "removed") for document_id in found]
 
@@ -124,13 +124,15 @@ class Ingestor:
         self, drafts: list[Draft], stored: dict[str, Document], levels: Levels
     ) -> dict[str, _Revision]:
         fingerprint, fresh = self.scan_fingerprint, {}
+        with self._database.read() as connection:
+            grounds = _grounds(connection, drafts, stored, levels)
         for draft in drafts:
             old, content_hash = stored.get(draft.id), _content_hash(draft)
             if old and (old.content_hash, old.detector) == (content_hash, fingerprint):
                 continue
             marked = self._documents.content_like(content_hash, fingerprint)
             marked = marked or mark_content(self._detector, draft.content)
-            fresh[draft.id] = (_grounds(draft, old, levels), marked)
+            fresh[draft.id] = (grounds[draft.id], marked)
         return dict(zip(fresh, self._cut(list(fresh.values())), strict=True))
 
     def _cut(self, contents: list[tuple[Grounds, MarkedContent]]) -> list[_Revision]:
@@ -162,12 +164,13 @@ class Ingestor:
             if revive:
                 write.unbury(keys)
             dead = buried(write.connection, keys)
+            grounds = _grounds(write.connection, list(drafts.values()), stored, levels)
             for draft in drafts.values():
                 before, revision = stored.get(draft.id), revisions.get(draft.id)
                 if document_key(draft.id) in dead:
                     outcomes[draft.id] = Outcome(draft.id, "withheld", _WITHHELD)
                     continue
-                after = _revised(draft, before, revision, levels, fingerprint)
+                after = _revised(draft, grounds[draft.id], before, revision, levels, fingerprint)
                 changes.append(_store(write, before, after, revision))
                 outcomes[draft.id] = _outcome(before, after, draft.content.warnings + _notes(revision))
             witness(write.connection, changes)
@@ -211,11 +214,20 @@ def _content_hash(draft: Draft) -> str:
     )
 
 
-def _grounds(draft: Draft, stored: Document | None, levels: Levels) -> Grounds:
-    if stored is None:
-        return Grounds(draft.access, draft.floor, draft.objection)
-    stated = draft.access if draft.origin else stored.grounds.stated.overlaid(draft.access)
-    return stored.grounds.restated(Grounds(stated, draft.floor, draft.objection), levels)
+def _grounds(
+    connection: Connection, drafts: list[Draft], stored: dict[str, Document], levels: Levels
+) -> dict[str, Grounds]:
+    """What each draft states, with the amendments made to it before."""
+    departed, found = departed_grounds(connection, [document_key(draft.id) for draft in drafts]), {}
+    for draft in drafts:
+        present = stored.get(draft.id)
+        earlier = present.grounds if present else departed.get(document_key(draft.id))
+        stated = (
+            present.grounds.stated.overlaid(draft.access) if present and not draft.origin else draft.access
+        )
+        latest = Grounds(stated, draft.floor, draft.objection)
+        found[draft.id] = earlier.restated(latest, levels) if earlier else latest
+    return found
 
 
 def _grounded(document: Document, grounds: Grounds, levels: Levels) -> Document:
@@ -229,9 +241,14 @@ def _grounded(document: Document, grounds: Grounds, levels: Levels) -> Document:
 
 
 def _revised(
-    draft: Draft, before: Document | None, revision: _Revision | None, levels: Levels, fingerprint: str
+    draft: Draft,
+    grounds: Grounds,
+    before: Document | None,
+    revision: _Revision | None,
+    levels: Levels,
+    fingerprint: str,
 ) -> Document:
-    grounds, content_hash = _grounds(draft, before, levels), _content_hash(draft)
+    content_hash = _content_hash(draft)
     unchanged = before is not None and before.content_hash == content_hash
     if revision is not None:
         title = revision.content.title

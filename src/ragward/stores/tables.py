@@ -122,6 +122,14 @@ vectors = Table(
 # Documents deleted on purpose, which a later sync must not bring back.
 tombstones = Table("tombstones", metadata, Column("document_key", String(32), primary_key=True))
 
+# The access of amended documents that left their source, so that a revocation holds if they come back.
+departed = Table(
+    "departed",
+    metadata,
+    Column("document_key", String(32), primary_key=True),
+    Column("grounds", JSON, nullable=False),
+)
+
 index_versions = Table(
     "index_versions",
     metadata,

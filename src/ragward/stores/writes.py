@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, case, delete, insert, select, update
 
+from ragward.policies.grounds import Amendments, Grounds
 from ragward.policies.labels import Label, Levels
 from ragward.stores import outbox, tables
 from ragward.stores.content import MarkedContent
@@ -50,6 +51,7 @@ class CatalogWrite:
         }
         if not self.connection.execute(update(documents).filter_by(key=document.key), row).rowcount:
             self.connection.execute(insert(documents), row)
+            self.connection.execute(delete(tables.departed).filter_by(document_key=document.key))
 
     def apply_access(self, document: Document) -> None:
         """Give the document's nodes its label, and owe every index the change."""
@@ -93,13 +95,14 @@ class CatalogWrite:
         ]
         self.connection.execute(self._database.insert(nodes).on_conflict_do_nothing(), rows)
 
-    def delete(self, document: Document) -> None:
+    def delete(self, document: Document, *, bury: bool) -> None:
         self._drop_nodes(document.key)
         self.connection.execute(delete(documents).filter_by(key=document.key))
-
-    def bury(self, document: Document) -> None:
-        insert_once = self._database.insert(tables.tombstones).on_conflict_do_nothing()
-        self.connection.execute(insert_once, {"document_key": document.key})
+        row = {"document_key": document.key}
+        if bury:
+            self.connection.execute(self._database.insert(tables.tombstones).on_conflict_do_nothing(), row)
+        elif document.grounds.amendments != Amendments():
+            self.connection.execute(insert(tables.departed), row | {"grounds": document.grounds.to_json()})
 
     def unbury(self, keys: Iterable[str]) -> None:
         self.connection.execute(delete(tables.tombstones).where(tables.tombstones.c.document_key.in_(keys)))
@@ -140,3 +143,8 @@ def catalog_write(database: Database, levels: Levels, identifier_level: str) -> 
 def buried(connection: Connection, keys: Iterable[str]) -> set[str]:
     column = tables.tombstones.c.document_key
     return set(connection.scalars(select(column).where(column.in_(keys))))
+
+
+def departed_grounds(connection: Connection, keys: Iterable[str]) -> dict[str, Grounds]:
+    rows = connection.execute(select(tables.departed).where(tables.departed.c.document_key.in_(keys)))
+    return {row.document_key: Grounds.from_json(row.grounds) for row in rows}
