@@ -62,7 +62,7 @@ def measure(index: Index, corpus: Corpus, nodes: int, reader: str) -> dict[str, 
     return {"vector ms": vector_ms, "keyword ms": keyword_ms, **recalls}
 
 
-def report(backend: str, corpus: Corpus, sizes: list[int]) -> None:
+def report(backend: str, corpus: Corpus, sizes: list[int]) -> list[dict]:
     rows, loaded = [], 0
     with empty_index(backend) as index:
         for nodes in sizes:
@@ -80,6 +80,7 @@ def report(backend: str, corpus: Corpus, sizes: list[int]) -> None:
                 )
     body = [[f"{cell:.1f}" if name.endswith(" ms") else cell for name, cell in row.items()] for row in rows]
     print_table(f"{backend}: {HITS} hits, median of {QUESTIONS} questions", list(rows[0]), body)
+    return rows
 
 
 def main() -> None:

@@ -140,7 +140,7 @@ class EmbeddedIndex:
     def _current(self) -> _Open:
         if not self._folder.exists():
             self._open = None
-            raise PartFailedError("index", f"its folder {self._folder} is gone. Restart to rebuild it.")
+            raise PartFailedError("index", f"its folder {self._folder} is gone. It is being rebuilt.")
         known = self._open
         if known is None:
             known = self._open = self._connect()

@@ -97,7 +97,7 @@ class WeaviateIndex:
                     raise
         if live is None:
             raise PartFailedError(
-                "index", f"Weaviate has no collection {self._collection}. Restart to rebuild it."
+                "index", f"Weaviate has no collection {self._collection}. It is being rebuilt."
             )
         weaviate_schema.require_safe_schema(live, self._dimensions)
         self._verified = True
