@@ -123,6 +123,10 @@ def test_a_build_resumes_and_prune_frees_what_it_used(library, cli, contrary_emb
         cli("index", "promote", "--reason", "test")
     cli("index", "prune")
     assert states(cli) == {3: "previous", 4: "live"}
+    cli("index", "promote", cli("index", "build").stdout.split()[1], "--reason", "test")
+    for _ in range(2):
+        cli("index", "rollback")
+    assert states(cli) == {3: "live", 4: "candidate", 5: "candidate"}
     assert "leave" in library.found("annual leave")
 
 

@@ -22,6 +22,7 @@ _COMMANDS = {
     "users": "users",
     "policy": "policy",
     "index": "index",
+    "eval": "evaluation",
     "audit": "audit",
     "erase": "erase",
     "backup": "backup",
