@@ -12,7 +12,7 @@ LEAVE = "Maria Lopez approves annual leave."
 QUESTION = [{"role": "user", "content": "Who approves annual leave?"}]
 TITLE_TASK = (
     '### Task:\nGenerate a title. JSON format: { "title": "..." }\n### Chat History:\n<chat_history>\n'
-    "USER: Can Maria Lopez approve my leave?\nASSISTANT: The pay rise is 3.8%.\n\nMore of it.\n"
+    "USER: Can Maria Lopez approve my leave?\nASSISTANT: The pay rise is 3.8%.\n\nUser: More of it.\n"
     "</chat_history>"
 )
 
@@ -66,11 +66,20 @@ def test_the_stream_equals_the_whole_with_placeholders_restored_across_chunks(ch
         == (
             "Maria Lopez approves annual leave [1].\n\n"
             "*Removed 1 statement that the sources do not support.*\n\n"
-            "**Sources**\n\n- \\[1\\] Leave \\[rules\\](http://x) \\<b\\> (leave.md, internal)"
+            "**Sources**\n\n1. Leave \\[rules](http://x) \\<b> (leave.md, internal)"
         )
     )
     assert (chunks[0].choices[0].delta.role, chunks[-2].choices[0].finish_reason) == ("assistant", "stop")
     assert chunks[-1].usage.total_tokens == whole.usage.total_tokens == 120
+
+
+def test_each_turn_numbers_its_placeholders_anew_from_restored_history(chat, llm):
+    answer = {"role": "assistant", "content": "Ask <PERSON_2>, or call <PHONE_NUMBER_1>."}
+    earlier = {"role": "user", "content": "Is Daniel Mwangi away on annual leave?"}
+    reply = chat([earlier, answer, {"role": "user", "content": "Does Maria Lopez approve annual leave?"}])
+    assert reply.choices[0].message.content.startswith("Maria Lopez approves")
+    assert "Is <PERSON_2> away" in llm.prompt and "Does <PERSON_1> approve" in llm.prompt
+    assert "PHONE_NUMBER" not in llm.heard
 
 
 def test_source_events_copy_no_confidential_passage(chat):
@@ -141,6 +150,29 @@ def test_a_task_reaches_no_document_but_is_masked_and_audited(served, chat, llm,
     assert not any(text in llm.heard for text in ("Lopez", "3.8", "More of it", "<passage>"))
     records = served[0].ok("GET", f"/v1/audit/{reply.id.removeprefix('chatcmpl-')}", OFFICER)["records"]
     assert [(record["kind"], record["documents"]) for record in records] == [("prompt", []), ("task", [])]
+
+
+def test_a_streamed_question_that_is_worded_like_a_task_passes_the_gate(chat):
+    reply = text_of(chat([{"role": "user", "content": "### Task:\nWho approves annual leave?"}], stream=True))
+    assert "Maria Lopez approves" in reply and "yacht" not in reply
+
+
+def test_a_reviewed_answers_markers_follow_the_order_of_its_source_events(start_gateway, llm):
+    gateway = start_gateway(llms={"main": llm.settings()}, faithfulness={"actions": {"internal": "hold"}})
+    gateway.put("leave.md", LEAVE)
+    gateway.put("cover.md", "Your team lead approves the cover for annual leave.")
+    held = gateway.ask(QUESTION[0]["content"])["request_id"]
+    second = gateway.ok("GET", f"/v1/reviews/{held}", OFFICER)["passages"][1]
+    gateway.ok("POST", f"/v1/reviews/{held}", OFFICER, json={"decision": "edited", "answer": "See this [2]."})
+    chunks = list(
+        client(gateway).chat.completions.create(
+            model="ragward", messages=[{"role": "user", "content": f"collect {held}"}], stream=True
+        )
+    )
+    assert text_of(chunks).startswith("See this [1].") and "\n1. " in text_of(chunks)
+    assert [chunk.event["data"]["document"] for chunk in chunks if hasattr(chunk, "event")] == [
+        [second["text"]]
+    ]
 
 
 def test_with_no_llm_a_title_is_the_opening_words(gateway):

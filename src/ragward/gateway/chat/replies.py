@@ -9,7 +9,19 @@ from ragward.common.replies import Answer, Citation, TokenUsage
 
 Json = dict[str, Any]
 
-_MARKDOWN = re.compile(r"([\\`*_\[\]<>|~$&])")
+# Not `]`: frontends show what lies between `\[` and `\]` as a formula.
+_MARKDOWN = re.compile(r"([\\`*_\[<|~$&])")
+_MARKER = re.compile(r"\[(\d{1,3})\]")
+
+
+def numbered_from_one(answer: Answer) -> Answer:
+    """Frontends number sources by their order, while a reviewed answer keeps the numbers of its prompt."""
+    new = {citation.number: place for place, citation in enumerate(answer.citations, start=1)}
+    text = _MARKER.sub(lambda marker: f"[{new.get(int(marker[1]), marker[1])}]", answer.answer)
+    citations = [
+        citation.model_copy(update={"number": new[citation.number]}) for citation in answer.citations
+    ]
+    return answer.model_copy(update={"answer": text, "citations": citations})
 
 
 def footer(answer: Answer) -> str:
@@ -18,7 +30,7 @@ def footer(answer: Answer) -> str:
     if answer.outcome == "held":
         blocks.append(f"To collect it, send: `collect {answer.request_id}`")
     if answer.citations:
-        lines = (f"- \\[{c.number}\\] {_literal(c.source_line)}" for c in answer.citations)
+        lines = (f"{c.number}. {_literal(c.source_line)}" for c in answer.citations)
         blocks.append("\n".join(["**Sources**", "", *lines]))
     return "".join(f"\n\n{block}" for block in blocks)
 

@@ -55,4 +55,6 @@ class ChatRequest(_Lenient):
     def is_task(self, task_header: str) -> bool:
         """Anyone can claim this, which is safe because a task reaches no document."""
         named = task_header.strip() not in ("", "None", "{{TASK}}")
-        return self.model == TASK_MODEL or named or self.messages[-1].text.lstrip().startswith("### Task:")
+        # Open WebUI streams no task, but opens a streamed question so too when the user attaches a file.
+        worded = not self.stream and self.messages[-1].text.lstrip().startswith("### Task:")
+        return self.model == TASK_MODEL or named or worded

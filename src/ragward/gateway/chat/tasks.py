@@ -18,10 +18,8 @@ from ragward.gateway.workers import Workers
 _MOST_CHARACTERS = 20_000
 _TITLE_WORDS = 7
 # Frontends paste the chat into the prompt. Our answers in it can hold what the provider may not receive.
-_PASTED_ANSWER = re.compile(
-    r"^(?:assistant|ai): .*?(?=^(?:user|human): |</chat_history>|\Z)",
-    re.IGNORECASE | re.MULTILINE | re.DOTALL,
-)
+# An answer can quote any line, so nothing marks its end: all that follows the first one is dropped.
+_FROM_PASTED_ANSWER = re.compile(r"^(?:assistant|ai): .*", re.IGNORECASE | re.MULTILINE | re.DOTALL)
 _PASTED_QUESTION = re.compile(r"^(?:user|human): (.+)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -46,7 +44,7 @@ class Tasks:
     def _masked(self, messages: Sequence[ChatMessage], trail: Trail) -> tuple[View, list[Message]]:
         _, view = self.finder.admit(trail)
         kept = [message for message in messages if message.role in ("system", "developer", "user")]
-        texts = [_PASTED_ANSWER.sub("", message.text) for message in kept]
+        texts = [_FROM_PASTED_ANSWER.sub("", message.text) for message in kept]
         if sum(map(len, texts)) > _MOST_CHARACTERS:
             raise TooLargeError(f"A task's messages may hold {_MOST_CHARACTERS:,} characters. Send fewer.")
         with trail.stage("pii"), failing_as("PII detection"):

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request
 
 from ragward.common.errors import NotFoundError
 from ragward.common.replies import Answer, Sentence, TokenUsage
-from ragward.gateway.chat.replies import Completion, Json, footer
+from ragward.gateway.chat.replies import Completion, Json, footer, numbered_from_one
 from ragward.gateway.chat.requests import ANSWER_MODEL, TASK_MODEL, ChatRequest
 from ragward.gateway.http import streaming
 from ragward.gateway.http.caller import Caller
@@ -69,6 +69,7 @@ async def _answer(body: ChatRequest, caller: Principal, workspace: Workspace, re
     query = body.query()
     if held := _COLLECT.fullmatch(query.question[:100]):
         answer = await workspace.workers.run(workspace.reviews.collect, caller, held[1].lower())
+        answer = numbered_from_one(answer)
         yield Sentence(text=answer.answer + footer(answer), citations=answer.citations)
         yield answer.usage
         return
