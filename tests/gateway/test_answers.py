@@ -89,6 +89,16 @@ def test_an_answer_with_no_supported_claim_is_no_answer(with_llm, llm, reply):
     assert (answer["outcome"], answer["citations"]) == ("no_answer", [])
 
 
+def test_loops_stray_tags_and_a_lead_in_to_nothing_are_left_out(with_llm, llm):
+    gateway, lead_in = with_llm(), "Staff get 27 days of annual leave a year, as follows"
+    llm.reply = f"{LEAVE} [1]\n\n{LEAVE} [1]\n</passage>\n\n<passage>\n{lead_in}:\n- {INVENTED}"
+    answer = gateway.ask(ABOUT_LEAVE)
+    assert (answer["answer"], answer["faithfulness"]["removed"]) == (f"{LEAVE} [1]", 1)
+    llm.reply = f"{LEAVE} [1]\n</passage>\n\n<passage>\n{lead_in}:\n- {LEAVE} [1]"
+    kept = gateway.ask(ABOUT_LEAVE)["answer"]
+    assert kept.startswith(f"{LEAVE} [1]\n\n{lead_in}") and kept.endswith(f":\n- {LEAVE} [1]")
+
+
 def test_one_retry_tells_the_llm_which_claims_failed(with_llm, llm):
     gateway = with_llm(faithfulness={"retry": True})
     llm.reply = lambda body: f"{LEAVE} [1]" if len(body["messages"]) > 2 else INVENTED

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from typing import Any, get_args
 
 from ragward.common.replies import Citation, Claim, Faithfulness, Sentence
+from ragward.evaluators.faithfulness.markup import plain
 from ragward.evaluators.faithfulness.verdicts import Verdict
 from ragward.gateway.query.plans import Plan
 from ragward.gateway.query.provenance import provenance
@@ -13,6 +14,7 @@ from ragward.gateway.query.view import View
 from ragward.stores.nodes import Node
 
 _MARKER = re.compile(r"\[(\d{1,3}(?:\s*,\s*\d{1,3})*)\]")
+_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s")
 
 
 def strictest_action(nodes: Sequence[Node], settings: FaithfulnessSettings) -> Action:
@@ -48,7 +50,8 @@ class Composition:
             if sentence := self._add(verdict):
                 yield sentence
         # Closing remarks, such as what the sources do not say.
-        if self._claims and not self._last_was_removed and (sentence := self._release()):
+        has_claim = self._claims or any(verdict.is_claim for verdict in self._waiting)
+        if has_claim and not self._last_was_removed and (sentence := self._release()):
             yield sentence
 
     def faithfulness(self) -> Faithfulness:
@@ -79,16 +82,19 @@ class Composition:
         return {"draft": draft, "claims": claims, "provenance": origins}
 
     def _add(self, verdict: Verdict) -> Sentence | None:
+        adds_nothing = not verdict.text.strip() or any(_repeats(verdict, last) for last in self.verdicts[-1:])
         self.verdicts.append(verdict)
-        if not verdict.supported and self.action != "report":
-            self._last_was_removed = True
+        is_removed = not verdict.supported and self.action != "report"
+        if is_removed or adds_nothing:
+            self._last_was_removed |= is_removed
             self._gap = max(self._gap, _trailing_space(verdict.text), key=lambda gap: gap.count("\n"))
             return None
-        if self._last_was_removed and not verdict.is_claim and verdict.text.strip():
+        waits = not verdict.is_claim or _leads_in(verdict)
+        if self._last_was_removed and waits:
             self._waiting.clear()  # what they introduced is gone
         self._last_was_removed = False
         self._waiting.append(verdict)
-        return self._release() if verdict.is_claim else None
+        return None if waits else self._release()
 
     def _release(self) -> Sentence | None:
         first_new, restore, pieces = len(self.citations), self._view.placeholders.restore, []
@@ -130,6 +136,16 @@ class Composition:
         if not all(number in self._numbers for number in numbers):
             return marker[0]  # the source's own brackets
         return "".join(f"[{self._numbers[number]}]" for number in numbers)
+
+
+def _repeats(verdict: Verdict, last: Verdict) -> bool:
+    """A model can loop on one sentence until its tokens run out. Table rows may repeat."""
+    alike = (verdict.supported, verdict.text.strip()) == (last.supported, last.text.strip())
+    return alike and verdict.is_claim and not verdict.text.lstrip().startswith("|")
+
+
+def _leads_in(verdict: Verdict) -> bool:
+    return plain(verdict.text).endswith(":") and not _ITEM.match(verdict.text)
 
 
 def _trailing_space(text: str) -> str:
