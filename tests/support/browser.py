@@ -1,6 +1,8 @@
 """Headless Chromium, driven by Playwright."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -33,3 +35,9 @@ def page(browser):
     yield opened
     context.close()
     assert faults == []
+
+
+def look(page, name):
+    """Save a screenshot, if RAGWARD_SCREENSHOTS names a folder."""
+    if folder := os.environ.get("RAGWARD_SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"console-{name}.png"), full_page=True)

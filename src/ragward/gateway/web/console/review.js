@@ -1,7 +1,7 @@
 // Answers that wait for a person: each claim beside its evidence.
 
-import { badge, el, notice, sensitivityBadge } from "../dom.js";
-import { actorLink, address, definitions, heading, into, output, section, table, when } from "./parts.js";
+import { badge, el, fill, notice, sensitivityBadge } from "../dom.js";
+import { actorLink, address, count, definitions, heading, into, output, section, table, when } from "./parts.js";
 
 const kindBadge = (kind) => (kind === "held" ? badge("info", "held by the gate") : badge("warn", "thumbs down"));
 
@@ -24,8 +24,8 @@ export async function reviewView(api, parameters) {
     heading("Review an answer", el("a", { href: "#reviews" }, "Back to the queue")),
     section("Question", el("p.text", item.question), definitions(facts)),
     section("Claims", table(["Claim", "Gate", "Closest evidence"], item.claims.map(claim), "The gateway gave no answer.")),
-    section("Decision", item.status === "pending" ? form(api, path, item.answer) : notice("info", "check", `Already ${item.status}.`)),
     item.passages.length > 0 && section("Passages", item.passages.map(passage)),
+    section("Decision", item.status === "pending" ? form(api, path, item) : notice("info", "check", `Already ${item.status}.`)),
   ];
 }
 
@@ -36,12 +36,19 @@ function claim({ text, supported, evidence }) {
 
 function passage({ number, title, heading: path, text, sensitivity }) {
   const name = `[${number}] ${[title, path].filter(Boolean).join(" > ")} `;
-  return el("details", el("summary", name, sensitivityBadge(sensitivity)), el("p.text", text));
+  return el("details", el("summary", name, sensitivityBadge(sensitivity)), el("div.message.small.text", text));
 }
 
-function form(api, path, answer) {
+function form(api, path, { answer, claims }) {
   const result = output();
   const draft = el("textarea", { rows: 6, "aria-label": "The answer that the asker will get" }, answer);
+  const warning = output();
+  const warn = () => {
+    const left = claims.filter(({ supported, text }) => !supported && draft.value.includes(text)).length;
+    fill(warning, left > 0 && notice("warn", "alert", `The answer below still has ${count(left, "unsupported claim")}. Approving sends it as it is.`));
+  };
+  draft.addEventListener("input", warn);
+  warn();
   const decide = (choose) => into(result, async () => {
     await api.post(path, choose());
     location.hash = "#reviews";
@@ -51,6 +58,7 @@ function form(api, path, answer) {
     "form.stack",
     { onsubmit: decide(release) },
     el("p.muted.small", "Approve the answer as it stands, or correct it first. Keep the [n] markers for its sources."),
+    warning,
     draft,
     el("div.row", el("button.button.primary", "Approve"), el("button.button", { type: "button", onclick: decide(() => ({ decision: "rejected" })) }, "Reject")),
     result,
