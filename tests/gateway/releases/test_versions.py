@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -17,7 +18,6 @@ from ragward.stores import tables
 from tests.support.gateway import PUBLISHER
 from tests.support.postgres import require_pgvector
 from tests.support.releases import records, serving_version, traffic, write_golden
-from tests.support.servers import free_ports
 
 
 def states(cli):
@@ -191,11 +191,38 @@ def test_migration_embeds_nothing_while_queries_go_on(other_backend, library, cl
     assert states(cli) == {3: "live"}
 
 
-def test_a_migration_to_a_server_that_is_down_changes_nothing(library, cli, monkeypatch):
+@pytest.fixture
+def dead_url():
+    """Of a port that this test holds and nothing listens on."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"postgresql://u:hunter2@127.0.0.1:{held.getsockname()[1]}/db"
+
+
+def test_releases_on_postgresql_and_a_server_that_is_gone(
+    open_library, cli, postgres_url, postgres_server_url, dead_url, monkeypatch
+):
+    require_pgvector(postgres_server_url)
+    with open_library(database={"url": postgres_url}) as gateway:
+        cli("index", "migrate", "--to", "pgvector")
+        assert serving_version(gateway) == 2
+        cli("index", "build", "--chunk-tokens", 64)
+        cli("index", "promote")
+        monkeypatch.setenv("RAGWARD_INDEX__BACKEND", "pgvector")
+        monkeypatch.setenv("RAGWARD_INDEX__URL", dead_url)
+        cli("index", "rollback", status=1)
+        cli("index", "prune", 2, status=1)
+        assert states(cli) == {1: "retired", 2: "previous", 3: "live"}
+        assert "nodes: 7;" in cli("index", "prune", 1, 2, "--abandon").stdout
+        assert states(cli) == {3: "live"}
+        assert "leave" in gateway.found("annual leave")
+
+
+def test_a_migration_to_a_server_that_is_down_changes_nothing(library, cli, dead_url, monkeypatch):
     pytest.importorskip("pgvector")
     assert "Give the address" in cli("index", "migrate", "--to", "weaviate", status=1).stderr
     monkeypatch.setenv("RAGWARD_INDEX__BACKEND", "pgvector")
-    monkeypatch.setenv("RAGWARD_INDEX__URL", f"postgresql://u:hunter2@127.0.0.1:{free_ports(1)[0]}/db")
+    monkeypatch.setenv("RAGWARD_INDEX__URL", dead_url)
     assert "hunter2" not in cli("index", "migrate", status=1).output
     assert states(cli) == {1: "live"}
 

@@ -203,7 +203,7 @@ def _render_tuning(found: Tuning) -> str:
         f"Recall@{best.retrieval.top_k} would be {after:.3f}.",
         "That ranks better than today's settings."
         if found.is_better
-        else "That is no evidence of a better ranking.",
+        else "That is no evidence of a better ranking, so today's settings can stay.",
         "",
         _toml(best.settings()),
     ]
