@@ -8,12 +8,14 @@ from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.inference.intent.classifier import IntentClassifier
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
+from tests.support.gateway import running_gateway
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
         self.server.keys.append(self.headers["Authorization"])
+        self.server.texts += texts
         data = [{"index": index, "embedding": [len(text), 4]} for index, text in enumerate(texts)]
         status, body = self.server.fault or (200, {"data": data[::-1]})
         self.send_response(status)
@@ -28,7 +30,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def endpoint():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.keys, server.fault = [], None
+        server.keys, server.texts, server.fault = [], [], None
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -47,6 +49,21 @@ def test_vectors_are_normalised_and_in_the_order_of_the_texts(endpoint):
     vectors = embedder.embed_documents(["x" * length for length in range(1, 71)])
     assert vectors[2] == pytest.approx([0.6, 0.8])
     assert vectors[:, 0] / vectors[:, 1] * 4 == pytest.approx(range(1, 71), abs=1e-3)
+
+
+def test_it_gets_no_personal_data_and_only_the_labels_that_it_may_receive(endpoint, tmp_path):
+    models = models_at(endpoint)
+    with running_gateway(tmp_path, models) as gateway:
+        gateway.add_rules("p, llm:embedder, receive, *, internal, allow")
+        gateway.put("desk", "Quentin Abernathy approves travel.", title="Desk of Quentin Abernathy")
+        gateway.put("other", "Maria Lopez approves travel.", title="Desk of Maria Lopez")
+        gateway.put("rise", "The pay rise is 3.8%.", collection="hr", sensitivity="confidential")
+        assert gateway.found("Does Quentin Abernathy approve travel?", top_k=1) == {"desk"}
+        assert "rise" in gateway.found("the rise", ("hana", "people-team"))
+    assert {"Desk of <PERSON>\n<PERSON> approves travel.", "Does <PERSON> approve travel?"} <= set(
+        endpoint.texts
+    )
+    assert not any(word in " ".join(endpoint.texts) for word in ("Quentin", "Lopez", "3.8"))
 
 
 def test_a_repeated_question_is_embedded_once(endpoint):

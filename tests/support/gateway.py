@@ -100,7 +100,7 @@ def create_workspace(home, models, policy=None, **sections):
     if policy is not None:
         home.mkdir(parents=True, exist_ok=True)
         (home / "policy.csv").write_text(policy)
-    return Workspace.create(home, "operator:test", Settings(**sections), models)
+    return Workspace.create(home, "operator:test", Settings(models=models.settings, **sections), models)
 
 
 @contextmanager

@@ -32,6 +32,7 @@ class Trail:
         self.intent: str | None = None
         self.facts: dict[str, Any] = {"groups": sorted(principal.groups)}
         self.text: dict[str, Any] = {}
+        self.sources: Sequence[Node] = ()  # what `text` may quote, which erasure must be able to find
         self._audit, self._tracer, self._kind = audit, tracer, kind
         self._timings: dict[str, float] = {}
         self._started = time.perf_counter()
@@ -83,7 +84,7 @@ class Trail:
                 # Not waited for, as nothing leaves. A flood past the rate limit is counted, not logged.
                 if not isinstance(error, RateLimitedError) or error.is_first:
                     self._audit.submit(
-                        self._event(self._kind, outcome, (), self.text, self._timings_so_far())
+                        self._event(self._kind, outcome, self.sources, self.text, self._timings_so_far())
                     )
             raise
 

@@ -96,7 +96,8 @@ class Workspace:
         """Make or complete a workspace. A policy that is already published is left alone."""
         write_starter_files(home)
         with ExitStack() as stack:
-            workspace = stack.enter_context(cls(home, settings, models))
+            workspace = cls(home, settings, models)
+            stack.push(workspace)
             if not workspace.snapshots.has_policy():
                 workspace.policies.publish_file(actor)
             stack.pop_all()

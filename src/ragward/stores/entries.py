@@ -24,13 +24,14 @@ def indexable_nodes(connection: Connection, chunking: str, keys: Collection[str]
     """A quarantined document has none."""
     query = select(nodes, documents.c.title, documents.c.readers, documents.c.denied).join(documents)
     query = query.where(nodes.c.document_key.in_(keys), nodes.c.chunking == chunking)
+    marked = MarkedText.from_json
     return [
         IndexableNode(
             row.id,
             row.document_key,
             row.label_key,
             Acl(frozenset(row.readers), frozenset(row.denied)),
-            Chunk(*map(MarkedText.from_json, (row.title, row.heading, row.body))),
+            Chunk(marked(row.title), marked(row.heading), marked(row.body)),
         )
         for row in connection.execute(query.where(nodes.c.label_key.is_not(None)))
     ]

@@ -24,6 +24,11 @@ def test_a_short_list_comes_whole_with_its_lead_in(chosen):
     assert quoted(f"{FILLER}\n\n{answer}\n\n{FILLER}", chosen) == answer
 
 
+def test_a_note_does_not_part_a_colon_from_its_list():
+    answer = "Follow these steps:\n\nBe quick.\n\n1. Write to the desk.\n2. Tell your team."
+    assert quoted(f"{answer}\n\n{FILLER}", "Follow") == answer
+
+
 def test_an_item_of_a_long_list_comes_with_its_lead_in_parent_and_children():
     body = f"The limits are:\n\n{LONG_ITEMS}- Hotels\n  - Leeds\n  - London\n    - 180 a night\n- Meals"
     assert quoted(body, "London") == "The limits are:\n- Hotels\n  - London\n    - 180 a night"

@@ -132,7 +132,12 @@ class Layout:
         is_prose = self.pieces[index + 1].kind == "prose"
         if not self.pieces[index].text.endswith((":", "：")) and (is_prose or not wants_steps):
             return []
-        return self._beginning(self._line(index + 1) if is_prose else self._run(index + 1), LONGEST_LIST)
+        if not is_prose:
+            return self._beginning(self._run(index + 1), LONGEST_LIST)
+        paragraph = self._line(index + 1)
+        after = paragraph[-1] + 1  # a note can stand between the colon and its list
+        items = self._run(after) if after < len(self.pieces) and self.pieces[after].kind == "item" else []
+        return self._beginning(paragraph + items, LONGEST_LIST)
 
     def _lead_in(self, first: int) -> list[int]:
         before = self.pieces[first - 1]

@@ -9,7 +9,9 @@ from ragward.policies.labels import Label
 from ragward.stores.nodes import Node
 
 _KINDS_THAT_SHOW = frozenset({"query", "release", "search", "read", "review"})
-_OUTCOMES_THAT_SHOW_NOTHING = frozenset({"no_answer", "refused", "held", "error", "denied", "not_found"})
+_OUTCOMES_THAT_SHOW_NOTHING = frozenset(
+    {"no_answer", "refused", "held", "error", "denied", "not_found", "cancelled"}
+)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
 
 from ragward.common.errors import RagwardError
 from ragward.gateway.audit.keeper import Keeper
@@ -72,7 +73,7 @@ def create_app(workspace: Workspace, demo: Demo | None = None) -> FastAPI:
     app.state.workspace, app.state.demo = workspace, demo
     for router in _ROUTERS:
         app.include_router(router)
-    app.router.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)
+    app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
     for kind in (RagwardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, problems.respond)
     app.add_middleware(Envelope, workspace=workspace)

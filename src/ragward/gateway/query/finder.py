@@ -50,6 +50,11 @@ class Asked:
         question, *history = (text.hiding(IDENTIFIER_ENTITIES) for text in (self.question, *self.history))
         return question, history
 
+    def anonymous(self, searchable: str) -> str:
+        """One of the searchable texts, with all of its personal data hidden."""
+        texts = (self.question, *self.history)
+        return next(text for text in texts if text.hiding(IDENTIFIER_ENTITIES) == searchable).hiding_all()
+
 
 @dataclass(frozen=True)
 class Found:
@@ -126,12 +131,9 @@ class Finder:
             trail.facts["index_version"] = version.number
             readable = ReadableNodes(self.database, asked.snapshot, access, filters)
             embedder = self.indexer.embedder(version)
-            retriever = Retriever(
-                self.indexer.index(version), embedder, lambda: self.models.reranker, arm.retrieval
-            )
+            index, embed_as = self.indexer.index(version), asked.anonymous if embedder.is_remote else str
+            retriever = Retriever(index, embedder, lambda: self.models.reranker, arm.retrieval, embed_as)
             question, history = asked.searchable()
-            if embedder.is_remote:
-                question, history = asked.question.hiding_all(), [turn.hiding_all() for turn in asked.history]
             nodes = [
                 hit.node for hit in retriever.retrieve(question, history, readable.scope(), readable, top_k)
             ]

@@ -54,10 +54,9 @@ class Pipeline:
                     if sent or plan is plans[-1]:
                         raise LlmFailedError(" ".join(failures)) from None
             answer = await self.workers.run(self._conclude, draft, asked, usage, trail) if draft else early
-            # With nothing shown, the record still names the sources that its text quotes.
-            await trail.close(
-                answer.outcome, (draft.cited if answer.citations else draft.plan.nodes) if draft else ()
-            )
+            # An LLM's other passages are named by the record of its prompt.
+            is_cited = draft and draft.plan.provider and answer.citations
+            await trail.close(answer.outcome, draft.cited if draft and is_cited else trail.sources)
         if streaming and not sent:
             yield Sentence(text=answer.answer, citations=answer.citations)
         yield answer
@@ -85,7 +84,7 @@ class Pipeline:
     ) -> AsyncGenerator[Sentence]:
         """Compose the answer. Sentences leave early only where no later verdict can call them back."""
         trail.text["question"] = draft.plan.question
-        trail.facts["answerer"] = draft.plan.answerer
+        trail.sources, trail.facts["answerer"] = draft.plan.nodes, draft.plan.answerer
         early, recorded = streaming and draft.action in ("trim", "report"), 0
         async with aclosing(self.gate.verdicts(draft.plan, asked.view, usage, trail)) as verdicts:
             async for sentence in draft.sentences(verdicts):

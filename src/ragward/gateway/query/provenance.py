@@ -54,4 +54,5 @@ def _parts(node: Node) -> tuple[MarkedText, ...]:
 
 
 def _fingerprint(node: Node) -> str:
-    return digest([part.text for part in _parts(node)])
+    """Without the personal data, or the hash could confirm a guess at it."""
+    return digest([(part.hiding_all(), len(part.text)) for part in _parts(node)])

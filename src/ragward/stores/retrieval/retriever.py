@@ -31,7 +31,10 @@ class Retriever:
         embedder: "Embedder",
         reranker: "Callable[[], Reranker]",
         settings: RetrieverSettings,
+        embed_as: Callable[[str], str] = str,
     ) -> None:
+        """`embed_as` gives what the embedder is sent in place of a question or an earlier turn."""
+        self._embed_as = embed_as
         self._index = index
         self._embedder = embedder
         self._reranker = reranker
@@ -59,9 +62,9 @@ class Retriever:
         return distinct_first(ranked, top_k)
 
     def _by_meaning(self, question: str, turns: Sequence[str], scope: SearchScope) -> Search:
-        vector = self._embedder.embed_query(question)
+        vector = self._embedder.embed_query(self._embed_as(question))
         for weight, turn in zip(TURN_WEIGHTS, turns, strict=False):
-            vector = vector + np.float32(weight) * self._embedder.embed_query(turn)
+            vector = vector + np.float32(weight) * self._embedder.embed_query(self._embed_as(turn))
         vector = vector / np.linalg.norm(vector)
         return Search(partial(self._index.search_vector, vector, scope), 1 - self._settings.keyword_weight)
 
