@@ -151,6 +151,17 @@ def test_the_question_is_no_source(checker, question, answer):
     assert not checker.check(question, PASSAGES, answer).faithful
 
 
+def test_a_yes_that_the_sources_contradict_fails_though_they_hold_its_words(checker):
+    question = "Can I accept a gift from a supplier?"
+    passages = [
+        "Travel and expenses > Gifts and hospitality\nRecord any gift or hospitality worth more than £50 "
+        "in the gifts register within five working days. Never accept cash or vouchers from a customer or a "
+        "supplier."
+    ]
+    assert not checker.check(question, passages, "Yes, you can accept a gift from a supplier.").faithful
+    assert checker.check("Can I accept cash?", passages, "No, you cannot accept cash.").faithful
+
+
 def test_an_answer_in_part_is_no_refusal():
     answer = "The passages do not cover interns. Staff get 25 days of paid leave a year."
     assert not NO_MODEL.check(QUESTION, PASSAGES, answer).is_refusal

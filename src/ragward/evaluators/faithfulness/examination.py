@@ -63,6 +63,8 @@ class Examiner:
                     evidence, view = wider, second
             if view[0] < 0.05 and self._takes_from_question(statement):
                 fault = "only the question says so"
+            elif view[2] > 0.5 and self._settles_question(statement):
+                fault = "contradicted by the sources"
         signals = wording | _model_signals(view, wording, statement) | _exact_checks(statement.text, evidence)
         return Findings(evidence, signals, fault)
 
@@ -70,6 +72,11 @@ class Examiner:
         """Whether it settles a yes-or-no question about something that no passage names."""
         unknown = set(terms(statement.text)) & self._asked - self._sources.terms - TALK
         return bool(unknown and not statement.heads and as_yes_or_no(self._question))
+
+    def _settles_question(self, statement: Statement) -> bool:
+        """Whether it answers a yes-or-no question in the question's words. A reader acts on that alone."""
+        own = set(terms(statement.text))
+        return bool(as_yes_or_no(self._question)) and len(own & self._asked) >= 0.6 * len(own)
 
     def _look(self, evidence: Sequence[Sentence], claim: str) -> Sequence[float]:
         return self._entail(*parties.with_stand_ins(premise(evidence), claim))
