@@ -120,6 +120,9 @@ def test_errors_have_openais_shape(served, chat, llm):
     image = {"type": "image_url", "image_url": {"url": "data:,"}}
     with pytest.raises(openai.BadRequestError, match="text only"):
         chat([{"role": "user", "content": [image]}], stream=True)
+    for empty in (None, []):
+        with pytest.raises(openai.BadRequestError, match="empty"):
+            chat([{"role": "user", "content": empty}])
     with pytest.raises(openai.NotFoundError, match="ragward-tasks"):
         chat(model="gpt-3.5-turbo")
     with pytest.raises(openai.AuthenticationError) as refused:

@@ -1,12 +1,12 @@
 """The officer's questions, in a real browser. Set RAGWARD_SCREENSHOTS to a folder to see each page."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
 
 from tests.support.audit import ERASER, HANA, LEAVE, run_sql, stock
+from tests.support.browser import look
 from tests.support.gateway import OFFICER, running_gateway
 from tests.support.llm import FakeLlm
 
@@ -37,11 +37,6 @@ def enter(page, office, view="", user=OFFICER):
 
 def region(page, name):
     return page.get_by_role("region", name=name)
-
-
-def look(page, name):
-    if folder := os.environ.get("RAGWARD_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"console-{name}.png"), full_page=True)
 
 
 def test_who_saw_this_document(page, office):
