@@ -1,0 +1,67 @@
+"""The manual stays true. `python -m tests.test_docs` writes the settings page anew."""
+
+import json
+import re
+from pathlib import Path
+from typing import get_args, get_origin
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from ragward.gateway.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+SETTINGS_PAGE = ROOT / "docs" / "settings.md"
+INTRODUCTION = """\
+# Settings
+
+Settings live in the workspace's `ragward.toml`. An unknown key is an error. A variable named
+`RAGWARD_<SECTION>__<KEY>` overrides the file, as in `RAGWARD_LLMS__MAIN__MODEL=llama3.2`; write a list or a table in
+it as in TOML. Relative paths start at the workspace. A gateway reads its settings when it starts.
+"""
+
+
+def section_model(annotation):
+    candidates = [annotation, *get_args(annotation)]
+    return next((kind for kind in candidates if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
+
+
+def tables(model, path):
+    rows, nested = [], []
+    for name, field in model.model_fields.items():
+        if inner := section_model(field.annotation):
+            many = {dict: ".<name>"}.get(get_origin(field.annotation), "")
+            nested += tables(inner, f"{path}.{name}{many}".lstrip("."))
+            continue
+        assert field.description, f"{path}.{name} has no description"
+        default = (
+            None if field.is_required() else to_jsonable_python(field.get_default(call_default_factory=True))
+        )
+        shown = "required" if field.is_required() else "" if default is None else f"`{toml(default)}`"
+        rows.append(f"| `{name}` | {shown} | {field.description} |")
+    header = [f"\n## `[{path}]`\n", "| key | default | meaning |", "| --- | --- | --- |"]
+    return [*header * bool(rows), *rows, *nested]
+
+
+def toml(value):
+    return json.dumps(value, ensure_ascii=False, separators=(", ", " = "))
+
+
+def settings_page():
+    return INTRODUCTION + "\n".join(tables(Settings, "")) + "\n"
+
+
+def test_the_settings_page_lists_every_setting():
+    assert SETTINGS_PAGE.read_text() == settings_page()
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    for page in pages:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", re.sub(r"`[^`]*`", "", page.read_text())):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    assert [page.name for page in pages[1:] if f"docs/{page.name}" not in pages[0].read_text()] == []
+
+
+if __name__ == "__main__":
+    SETTINGS_PAGE.write_text(settings_page())
