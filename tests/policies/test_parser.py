@@ -37,7 +37,7 @@ def reads(policy, group, label=HR):
         f"  \t{DENY} \t",
         f'"{DENY}"',
         f"\ufeff{DENY}",
-        f"# a note\u2028{DENY}",
+        f"\x0c{DENY}\u2028",
         DENY.replace(" ", ""),
         DENY.replace(", ", ";"),
         DENY.replace(", ", "\t"),
@@ -110,6 +110,11 @@ def test_a_scope_can_name_a_collection_with_spaces():
         ("p2, group:temps, read, *, *, deny", "a line starts with"),
         ("g, role:contractor, group:temps", "member comes first"),
         ("g, group:temps", "found 2 values"),
+        (f'"{DENY}",agreed with legal', "whole rule"),
+        (f'"{DENY}" # agreed with legal', "whole rule"),
+        ('"g, group:temps, role:contractor","since May"', "whole rule"),
+        (f"# a note\u2028{DENY}", "line break"),
+        (f"# a note\x0c{ALLOW}", "line break"),
     ],
 )
 def test_a_line_that_would_not_mean_what_it_says_is_refused(line, cause):

@@ -26,7 +26,7 @@ def parse_policy(
 ) -> tuple[list[Rule], list[Membership]]:
     """Every line means what it says or is refused. `entities=None` accepts any, for a published policy."""
     rules, memberships, problems = [], [], []
-    for number, line in enumerate(text.splitlines(), start=1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         try:
             match _cells(line.lstrip("\ufeff")):
                 case []:
@@ -35,6 +35,8 @@ def parse_policy(
                     rules.append(_rule(cells, number, levels, entities))
                 case ["g" | "G", *cells]:
                     memberships.append(_membership(cells, number))
+                case _:
+                    raise InvalidInputError("text follows a whole rule in quotes. Remove the quotes.")
         except InvalidInputError as error:
             problems.append(f"{name} line {number}: {error}")
     if problems:
@@ -45,6 +47,8 @@ def parse_policy(
 def _cells(line: str) -> list[str]:
     if len(line) > MAX_LINE_LENGTH:
         raise InvalidInputError(f"longer than {MAX_LINE_LENGTH} characters.")
+    if len(line.strip().splitlines()) > 1:  # so a comment could hide a rule, or seem to end
+        raise InvalidInputError("a line break that only some editors show. Make it an ordinary one.")
     if _NO_RULE.fullmatch(line):
         return []
     if whole := _QUOTED.fullmatch(line.rstrip(",;\t ")):  # a spreadsheet held the line in one cell
