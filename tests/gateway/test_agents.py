@@ -59,7 +59,8 @@ def test_an_mcp_error_says_when_to_retry(start_gateway):
 def test_mcp_says_where_to_get_a_token_and_refuses_foreign_origins(start_gateway, issuer):
     gateway = start_gateway(oidc=issuer.settings(), sign_in=issuer.token)
     refused = gateway.http.post("/mcp", json={})
-    assert refused.status_code == 401
+    assert refused.status_code == gateway.http.get("/mcp").status_code == 401
+    assert gateway.request("GET", "/mcp").status_code == 405
     metadata = httpx2.get(refused.headers["WWW-Authenticate"].split('"')[1]).json()
     assert (metadata["resource"], metadata["authorization_servers"]) == (f"{gateway.url}/mcp", [issuer.url])
     assert (

@@ -155,3 +155,11 @@ def test_the_budget_stops_slow_extraction_and_is_audited(start_gateway):
     assert gateway.found("bonus plan", HR, top_k=1) == {"bonus"}
     assert gateway.ask(ABOUT_LEAVE, HR)["outcome"] == "answered"
     assert "budget" in {record["kind"] for record in gateway.ok("GET", "/v1/audit", OFFICER)["records"]}
+
+
+def test_top_k_in_the_settings_binds_answers_unless_the_request_has_its_own(with_llm, llm):
+    gateway = with_llm(retrieval={"top_k": 1})
+    gateway.put("carry", CARRY)
+    for asked, passages in (({}, 1), ({"top_k": 2}, 2)):
+        gateway.ask(ABOUT_LEAVE, **asked)
+        assert llm.prompt.count("<passage>") == passages

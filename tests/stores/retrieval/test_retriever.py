@@ -119,7 +119,7 @@ def test_a_large_top_k_gives_every_readable_node(search_stale, mode, k):
 def test_hits_that_fail_the_recheck_take_no_places(search_stale, mode):
     results = search_stale("annual leave of a director", mode=mode)
     assert best(results) == "leave"
-    assert len(results) == (1 if mode == "keyword" else 5)
+    assert len(results) == (1 if mode == "keyword" else 8)
 
 
 @pytest.mark.parametrize("rerank", [0, 3])

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, HTTPException, Request
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
@@ -70,10 +70,12 @@ class McpEndpoint:
         origins = (None, public_url(request), *self._workspace.settings.server.cors_origins)
         if request.headers.get("origin") not in origins:
             raise ForbiddenError("This web origin may not call the gateway. Add it to [server] cors_origins.")
+        if request.method != "POST":  # with no session there is no stream to open or to end
+            raise HTTPException(405, "Send MCP messages with POST.", {"Allow": "POST"})
         await self.sessions.handle_request(scope, receive, send)
 
     async def search(
-        self, query: str, context: Context[Any, Any], top_k: int = 5, filters: FilterJson = None
+        self, query: str, context: Context[Any, Any], top_k: int | None = None, filters: FilterJson = None
     ) -> SearchResults:
         """Find the passages that best match a query, best first."""
         body = {"query": query, "top_k": top_k, "filters": filters}

@@ -73,7 +73,7 @@ def create_app(workspace: Workspace, demo: Demo | None = None) -> FastAPI:
     app.state.workspace, app.state.demo = workspace, demo
     for router in _ROUTERS:
         app.include_router(router)
-    app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
+    app.router.routes.append(Route("/mcp", mcp, methods=["GET", "POST", "DELETE"]))
     for kind in (RagwardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, problems.respond)
     app.add_middleware(Envelope, workspace=workspace)

@@ -17,8 +17,6 @@ from ragward.gateway.review.cases import Cases
 from ragward.gateway.trail import Trail
 from ragward.gateway.workers import Workers
 
-_PASSAGES_CONSIDERED = 8
-
 
 @dataclass(frozen=True)
 class Pipeline:
@@ -70,9 +68,7 @@ class Pipeline:
             if asked.intent == "smalltalk":
                 self.finder.authorise(asked, asked.intent, trail)
                 return asked, [], _plain(trail, asked, "answered", wording.GREETING)
-            found = self.finder.find(
-                asked, asked.intent, query.filters, query.top_k or _PASSAGES_CONSIDERED, trail
-            )
+            found = self.finder.find(asked, asked.intent, query.filters, query.top_k, trail)
         except Refusal as refusal:
             return asked, [], _plain(trail, asked, "refused", str(refusal))
         instructions = self.finder.arm_of(trail.principal).instructions

@@ -23,7 +23,7 @@ class RetrieverSettings(StrictModel):
         description="How many of the best nodes the reranking model puts in order; 0 is off.",
     )
     top_k: int = Field(
-        default=5,
+        default=8,
         ge=1,
         le=MOST_RESULTS,
         description="How many nodes a request gets unless it says otherwise.",
