@@ -98,6 +98,29 @@ def test_erasing_a_document_leaves_no_byte_of_it_in_the_workspace(start_gateway,
     assert gateway.found("annual leave") == {"handbook/leave.md"}
 
 
+@pytest.mark.parametrize(
+    "subject", [{"documents": ["merger.md"]}, {"user": "alice"}], ids=["document", "user"]
+)
+def test_erasure_reaches_held_answers_and_reviewers_edits(start_gateway, llm, subject):
+    llm.reply = f"{SECRET} [1] Everyone gets a yacht [1]."
+    gateway = start_gateway(llms={"main": llm.settings()}, faithfulness={"actions": {"internal": "hold"}})
+    gateway.put("merger.md", SECRET)
+    waiting, edited = (gateway.ask("What is the merger project called?")["request_id"] for _ in range(2))
+    gateway.ok("POST", f"/v1/reviews/{edited}", OFFICER, json={"decision": "edited", "answer": f"{WORD} [1]"})
+    routes = [(f"/v1/reviews/{waiting}", OFFICER), (f"/v1/answers/{edited}", "alice")]
+    assert all(WORD in gateway.request("GET", *route).text for route in routes)
+    with gateway.workspace.database.read() as connection:
+        stored = select(tables.records.c.text).where(tables.records.c.text.is_not(None))
+        traces = [text[:32] for text in connection.scalars(stored)]
+    assert len(traces) == 5  # two prompts, two drafts and the edit
+
+    assert erase(gateway, **subject)["complete"]
+    traces += [WORD.encode()] * ("documents" in subject)
+    assert [name for trace in traces for name in files_holding(gateway.workspace.home, trace)] == []
+    assert [gateway.request("GET", *route).status_code for route in routes] == [404, 404]
+    assert gateway.ok("GET", "/v1/reviews", OFFICER)["reviews"] == []
+
+
 def test_an_index_that_is_down_is_reported_and_erasing_again_finishes(gateway, monkeypatch):
     gateway.put("merger.md", SECRET)
     request_id = gateway.search("merger project")["request_id"]
@@ -116,16 +139,18 @@ def test_an_index_that_is_down_is_reported_and_erasing_again_finishes(gateway, m
 
 
 def test_a_refused_erasure_changes_nothing(start_gateway):
-    gateway = stock(start_gateway(audit={"held_documents": ["hr/bonus.md"]}))
+    gateway = stock(start_gateway(audit={"held_documents": ["hr/bonus.md", "cafe\u0301.md"]}))
+    gateway.put("cafe\u0301.md", "As macOS spells it.")
     refusals = [
         (OFFICER, {"documents": ["handbook/leave.md"]}, 403),
         (("admin", "ragward-admins"), {"documents": ["handbook/leave.md"]}, 403),
         (ERASER, {"documents": ["handbook/leave.md", "hr/bonus.md"]}, 409),
         (ERASER, {"documents": ["handbook/leave.md", "misspelt"]}, 404),
+        (ERASER, {"documents": ["cafe\u0301.md"]}, 409),
         (ERASER, {"user": "nobody"}, 404),
         (ERASER, {"user": "alice", "documents": ["handbook/leave.md"]}, 422),
         (ERASER, {}, 422),
     ]
     for user, body, status in refusals:
         assert gateway.request("POST", "/v1/compliance/erase", user, json=body).status_code == status, body
-    assert gateway.workspace.documents.count() == 2
+    assert gateway.workspace.documents.count() == 3

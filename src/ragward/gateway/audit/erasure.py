@@ -18,6 +18,7 @@ from ragward.gateway.audit.shredding import is_held, requests_naming, requests_o
 from ragward.gateway.audit.tables import entries, mentions, user_keys
 from ragward.gateway.audit.vault import PART
 from ragward.gateway.journal import recording
+from ragward.policies.principals import composed
 from ragward.stores.database import Database
 from ragward.stores.versions import IndexVersion
 
@@ -45,7 +46,7 @@ class Erasure:
 
 
 def erase_user(log: AuditLog, name: str, actor: str, request_id: str) -> Erasure:
-    if name in log.settings.held_users:
+    if composed(name) in log.settings.held_users:
         raise ConflictError("This user is under a legal hold. Lift it in [audit] held_users first.")
     own = entries.c.actor == searchable(name)
     with log.transaction() as connection:
@@ -87,7 +88,7 @@ def erase_documents(workspace: "Workspace", ids: Sequence[str], actor: str, requ
 
 def _check_erasable(log: AuditLog, document_id: str, is_stored: bool) -> None:
     shown = ascii(document_id[:80])
-    if document_id in log.settings.held_documents:
+    if composed(document_id) in log.settings.held_documents:
         raise ConflictError(f"{shown} is under a legal hold. Lift it in [audit] held_documents first.")
     named = select(mentions.c.seq).filter_by(document_id=searchable(document_id)).limit(1)
     with log.database.read(PART) as connection:
