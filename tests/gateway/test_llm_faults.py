@@ -121,3 +121,9 @@ def test_only_the_named_key_is_sent_and_azure_gets_its_own_route(start_gateway, 
     assert llm.requests[0]["body"]["store"] is False
     with pytest.raises(ConfigurationError, match="UNSET_KEY, which is not set"):
         Provider("main", LlmSettings(**llm.settings(api_key_env="UNSET_KEY")))
+
+
+def test_characters_that_cannot_be_stored_are_replaced_in_a_reply(setup):
+    gateway, main, _ = setup
+    main.reply = f"{LEAVE} [1] \ud83d\x00"
+    assert gateway.ask(**QUESTION)["answer"].startswith(f"{LEAVE} [1]")

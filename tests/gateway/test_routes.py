@@ -2,7 +2,7 @@
 
 import pytest
 
-from ragward.common.errors import RateLimitedError
+from ragward.common.errors import PartFailedError, RateLimitedError
 from ragward.gateway.rate_limit import RateLimit
 from tests.support.gateway import OFFICER, PUBLISHER, running_gateway
 
@@ -177,3 +177,66 @@ def test_cors_is_closed_unless_an_origin_is_named(start_gateway):
         opened.request("GET", "/v1/me", headers=origin).headers["access-control-allow-origin"]
         == origin["Origin"]
     )
+
+
+@pytest.mark.parametrize(
+    ("closed", "grant"),
+    [
+        ({"readers": ["user:bo"]}, {"readers": ["user:bo", "user:alice"]}),
+        ({"denied": ["user:alice"]}, {"denied": []}),
+        ({"sensitivity": "restricted"}, {"sensitivity": "internal"}),
+    ],
+)
+def test_a_put_that_states_narrower_access_ends_an_earlier_grant(shared, closed, grant):
+    [name] = closed
+    shared.put(name, "A draft.", **closed)
+    shared.set_access(name, **grant)
+    refused = shared.request("PUT", f"/v1/documents/{name}", PUBLISHER, json=BODY | closed | {"text": ""})
+    assert (refused.status_code, shared.ok("GET", f"/v1/documents/{name}")["text"]) == (422, "A draft.")
+    shared.put(name, "The final text.", **closed)
+    assert shared.request("GET", f"/v1/documents/{name}").status_code == 404
+
+
+def test_an_id_may_end_in_access_if_its_slash_is_escaped(shared):
+    shared.put("it", "Laptops.")
+    assert shared.ok("PUT", "/v1/documents/it%2Faccess", PUBLISHER, json=BODY)["id"] == "it/access"
+    shared.ok("PUT", "/v1/documents/it%2Faccess/access", PUBLISHER, json={"denied": ["user:alice"]})
+    statuses = [shared.request("GET", f"/v1/documents/{name}").status_code for name in ("it", "it%2Faccess")]
+    assert statuses == [200, 404]
+
+
+@pytest.mark.parametrize("path", ["/v1/documents/B%FCro", "/v1/files/a.txt?denied=group:B%FCro"])
+def test_a_url_that_is_not_utf8_is_refused_as_its_names_would_change(shared, path):
+    response = shared.request("PUT", path, PUBLISHER, json=BODY)
+    assert (response.status_code, "UTF-8" in response.json()["detail"]) == (422, True)
+
+
+def test_a_failure_shows_its_paths_to_the_log_and_not_to_the_caller(shared, monkeypatch, caplog):
+    folder = shared.workspace.data_dir / "my indexes"
+
+    def gone(version):
+        raise PartFailedError("index", f"{folder} is gone, as is /var/cache/x. See https://example.org/a/b.")
+
+    monkeypatch.setattr(shared.workspace.indexer, "index", gone)
+    assert shared.http.get("/readyz").json()["detail"] == (
+        "index failed: data/my indexes is gone, as is <path>. See https://example.org/a/b."
+    )
+    assert str(folder) in caplog.text
+
+
+def test_a_line_separator_in_an_answer_does_not_split_its_event(shared):
+    shared.put("badges", "Badges are renewed every spring.", title="Badges\u2028and\x85passes")
+    with shared.streaming("When are badges renewed?") as events:
+        *_, (_, result) = events
+    assert result["citations"][0]["title"] == "Badges\u2028and\x85passes"
+
+
+def test_history_may_be_plain_earlier_questions(shared):
+    shared.put("parking", "A parking permit costs 40 pounds a year.")
+    assert "40 pounds" in shared.ask("What does it cost?", history=["Can I get a parking permit?"])["answer"]
+
+
+def test_malformed_questions_count_against_the_rate_limit_so_they_cannot_fill_the_log(start_gateway):
+    gateway = start_gateway(limits={"requests_per_minute": 1})
+    statuses = [gateway.request("POST", "/v1/query", json={"question": " "}).status_code for _ in range(2)]
+    assert statuses == [422, 429]

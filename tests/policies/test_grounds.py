@@ -66,3 +66,15 @@ def test_a_marking_only_raises():
 def test_access_that_would_not_mean_what_it_says_is_refused(keys, cause):
     with pytest.raises(InvalidInputError, match=cause):
         validate(Access, keys, "access")
+
+
+def test_narrowing_names_only_the_api_grants_that_a_statement_contradicts():
+    stated = stating(denied=["user:x"])
+    widened = stated.amended(Access(readers=["user:a", "user:c"], denied=["user:y"], sensitivity="public"))
+    assert widened.narrowing(stated.stated, LEVELS).given() == {
+        "readers": ["user:a"],  # b was revoked, and stays so
+        "denied": ["user:x", "user:y"],
+        "sensitivity": "internal",
+    }
+    assert widened.narrowing(Access(), LEVELS).given() == {}
+    assert stated.narrowing(Access(readers=[], sensitivity="restricted"), LEVELS).given() == {}

@@ -51,3 +51,8 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     options = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word[:80].lower(), options, n=1)
     return f"did you mean {options[close[0]]!r}?" if close else f"use one of: {', '.join(options.values())}"
+
+
+def storable(text: str) -> str:
+    """JSON can spell a NUL or half a surrogate pair, which databases and tokenizers refuse."""
+    return text.encode(errors="replace").decode().replace("\x00", " ")

@@ -62,15 +62,17 @@ class Library:
         """Searchable on return."""
         rights = self.rights(principal)
         rights.require_somewhere("ingest")
-        for draft in drafts:  # before anything is embedded, perhaps remotely
-            known = draft.access.sensitivity in rights.policy.levels.names
-            if (
-                known
-                and (label := draft.access.label(rights.policy.levels))
-                and not _may_ingest(rights, label)
-            ):
+        levels, witness = rights.policy.levels, self._witness(principal, rights, request_id)
+        sound = [d for d in drafts if d.content.sections and d.access.sensitivity in (None, *levels.names)]
+        for draft in sound:  # before anything is embedded, perhaps remotely
+            if (label := draft.access.label(levels)) and not _may_ingest(rights, label):
                 raise ForbiddenError(_FORBIDDEN)
-        outcomes = self.ingestor.put(drafts, self._witness(principal, rights, request_id), revive=True)
+        # Earlier grants end first, so that new text is never open to more people than its request names.
+        stored = self.documents.find(draft.id for draft in sound)
+        for draft in (draft for draft in sound if draft.id in stored):
+            if (change := stored[draft.id].grounds.narrowing(draft.access, levels)).given():
+                self.ingestor.amend(draft.id, change, witness)
+        outcomes = self.ingestor.put(drafts, witness, revive=True)
         self.indexer.catch_up(document_ids=[draft.id for draft in drafts])
         return outcomes
 

@@ -56,6 +56,20 @@ class Grounds:
             removed[key] = sorted(gone - wanted)
         return replace(self, amendments=Amendments(old.label | given, added, removed))
 
+    def narrowing(self, stated: Access, levels: Levels) -> Access:
+        """The change that takes back whatever amendments grant beyond `stated`. It never widens."""
+        current, change = self._access().given(), dict[str, Any]()
+        if stated.readers is not None and (
+            extra := {*self.amendments.added.get("readers", ())} - {*stated.readers}
+        ):
+            change["readers"] = sorted({*current["readers"]} - extra)
+        if lifted := {*self.amendments.removed.get("denied", ())} & {*(stated.denied or ())}:
+            change["denied"] = sorted(lifted.union(current["denied"]))
+        level, amended = stated.sensitivity, self.amendments.label.get("sensitivity")
+        if level and amended and levels.rank(level) > levels.rank(amended):
+            change["sensitivity"] = level
+        return Access.model_construct(**change)
+
     def restated(self, newer: "Grounds", levels: Levels) -> "Grounds":
         """Take the source's latest word. Its change of label wins, but cannot lower an amended level."""
         before, after, label = self.stated.given(), newer.stated.given(), dict(self.amendments.label)

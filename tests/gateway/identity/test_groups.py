@@ -19,7 +19,7 @@ def test_an_empty_claim_means_no_groups(door, issuer):
 
 def test_a_malformed_claim_never_reads_as_no_groups(door, issuer):
     door.configure(issuer.settings(profile="keycloak"))
-    packed = ["hr,contractors", "hr contractors", '["hr"]', "{{USER_GROUPS}}"]
+    packed = ["hr,contractors", "hr contractors", '["hr"]', "{{USER_GROUPS}}", "hr\x00"]
     for groups in [*packed, 0, False, {}, {"hr": True}, [1], [None], [["hr"]], [{"name": "hr"}], ["\ud800"]]:
         assert "groups claim is not a list" in door.refusal(issuer.token(groups=groups)), groups
     for outer in ("hr", ["hr"], 0):

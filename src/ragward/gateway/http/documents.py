@@ -1,7 +1,10 @@
 """Storing, reading, relabelling and deleting one document. An id may hold slashes."""
 
 from fastapi import APIRouter
+from fastapi.routing import APIRoute
 from pydantic import BaseModel
+from starlette.routing import Match
+from starlette.types import Scope
 
 from ragward.common.errors import InvalidInputError
 from ragward.common.replies import DocumentView
@@ -11,7 +14,17 @@ from ragward.gateway.library import DocumentBody
 from ragward.ingestion.drafts import Outcome
 from ragward.policies.access import Access
 
-router = APIRouter(prefix="/v1/documents", tags=["documents"])
+
+class _Route(APIRoute):
+    """`a/access` is the access of the document `a`, while `a%2Faccess` is a document."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        if self.path.endswith("/access") and not scope["raw_path"].endswith(b"/access"):
+            return Match.NONE, {}
+        return super().matches(scope)
+
+
+router = APIRouter(prefix="/v1/documents", tags=["documents"], route_class=_Route)
 
 
 class AccessView(BaseModel):

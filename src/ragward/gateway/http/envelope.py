@@ -2,12 +2,13 @@
 
 import logging
 import time
+from urllib.parse import unquote_to_bytes
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ragward.common.errors import OverloadedError, TooLargeError
+from ragward.common.errors import InvalidInputError, OverloadedError, TooLargeError
 from ragward.gateway.audit.events import new_request_id
 from ragward.gateway.http.problems import respond, route_of
 from ragward.gateway.logs import current_request
@@ -51,6 +52,7 @@ class Envelope:
         try:
             if counted and self._in_flight > self._workspace.settings.limits.concurrent_requests:
                 raise OverloadedError("The gateway is busy. Try again in a moment.")
+            _require_utf8(scope["raw_path"] + b"?" + scope["query_string"])
             await self._app(scope, _limited(receive, request), send_with_headers)
         except Exception as error:  # noqa: BLE001 - the server's own handler would log the message
             response = await respond(request, error)
@@ -65,6 +67,14 @@ class Envelope:
                     "%s %s %d %.0f ms", scope["method"], route_of(request), status or 499, milliseconds
                 )
         return None
+
+
+def _require_utf8(target: bytes) -> None:
+    """The server would replace the bytes, and so merge two ids or lose a denied name."""
+    try:
+        unquote_to_bytes(target).decode()
+    except UnicodeDecodeError:
+        raise InvalidInputError("The URL's %-escapes are not UTF-8. Encode its text as UTF-8.") from None
 
 
 def _limited(receive: Receive, request: Request) -> Receive:

@@ -1,6 +1,8 @@
 """Errors as RFC 9457 problem documents, and in OpenAI's shape on its routes."""
 
 import logging
+import os
+import re
 import traceback
 from http import HTTPStatus
 from typing import Any
@@ -10,6 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from ragward.common import errors
 from ragward.common.strict import describe
@@ -31,6 +34,7 @@ _STATUSES = (  # subclasses first
     (errors.RateLimitedError, 429),
     (errors.RagwardError, 503),
 )
+_PATH = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[/\\]\S+[/\\]\S*[^\s.,:;]")
 _OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
@@ -61,6 +65,8 @@ def problem_of(error: Exception, request: Request) -> Problem:
     elif status >= 500 and not isinstance(error, errors.OverloadedError):
         workspace.metrics.failures.labels(part or "gateway").inc()
         logger.error("%s %s", detail, _whereabouts(error.__cause__ or error))
+        # The host's layout is for the operator, who has the log.
+        detail = _PATH.sub("<path>", detail.replace(f" {workspace.home}{os.sep}", " "))
     return Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, part=part)
 
 
@@ -93,6 +99,8 @@ def _status_and_detail(error: Exception) -> tuple[int, str]:
         if isinstance(error.body, bytes) or any(found["type"] == "json_invalid" for found in error.errors()):
             return 422, "The body must be valid JSON, sent with `Content-Type: application/json`."
         return 422, describe({**found, "loc": found["loc"][1:] or found["loc"]} for found in error.errors())
+    if isinstance(error, ClientDisconnect):
+        return 400, "The client closed the connection."
     return 500, "The gateway failed unexpectedly. Its log has the place, under this request's id."
 
 

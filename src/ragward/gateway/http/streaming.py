@@ -14,6 +14,7 @@ from ragward.gateway.http.problems import Problem, problem_of
 Result = TypeVar("Result")
 
 MEDIA_TYPE = "text/event-stream"
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 class ClientLeftError(InvalidInputError):
@@ -40,7 +41,8 @@ async def while_connected(request: Request, work: Awaitable[Result]) -> Result:
 
 
 def event(data: str, name: str | None = None) -> str:
-    """`data` is JSON, so it has no line break."""
+    """`data` is JSON, whose only raw line breaks are Unicode's. Some clients split at those too."""
+    data = data.translate(_LINE_BREAKS)
     return f"event: {name}\ndata: {data}\n\n" if name else f"data: {data}\n\n"
 
 

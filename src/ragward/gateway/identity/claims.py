@@ -10,7 +10,7 @@ from ragward.policies.principals import MAX_NAME_LENGTH
 GRAPH_AUDIENCE = re.compile(r"00000003-0000-0000-c000-000000000000|https://graph\.microsoft\.(com|us)/?")
 PACKED_LIST = re.compile(r"""[\s,;|\[\]{}"']""")
 USER_NAME_REMEDY = "The user's name is empty, too long or has stray characters. Retype it."
-SURROGATE = re.compile("[\ud800-\udfff]")
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def check_addressing(claims: Claims, settings: OidcSettings) -> None:
@@ -108,7 +108,7 @@ def _find(value: object, path: str) -> object:
 
 
 def _is_group_name(value: object) -> bool:
-    return isinstance(value, str) and "{{" not in value and not SURROGATE.search(value)
+    return isinstance(value, str) and "{{" not in value and not UNSTORABLE.search(value)
 
 
 def _listed(value: object) -> list[str]:

@@ -11,6 +11,7 @@ from openai.types.chat import ChatCompletion
 
 from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.common.replies import TokenUsage
+from ragward.common.strict import storable
 from ragward.gateway.llm.settings import LlmSettings
 
 Message = dict[str, str]
@@ -117,8 +118,8 @@ class Provider:
         finished = False
         async for chunk in _chunks(stream):
             if chunk.usage:
-                usage.prompt_tokens = chunk.usage.prompt_tokens or 0
-                usage.completion_tokens = chunk.usage.completion_tokens or 0
+                usage.prompt_tokens = max(0, int(chunk.usage.prompt_tokens or 0))
+                usage.completion_tokens = max(0, int(chunk.usage.completion_tokens or 0))
             for choice in (chunk.choices or [])[:1]:
                 part = getattr(choice, "delta", None) or getattr(choice, "message", None)
                 if choice.finish_reason == "content_filter" or (part and part.refusal):
@@ -126,7 +127,7 @@ class Provider:
                 finished = finished or bool(choice.finish_reason)
                 usage.cut_short = usage.cut_short or choice.finish_reason == "length"
                 if part and part.content:
-                    yield part.content
+                    yield storable(part.content)
         if not finished:
             raise self._failure("stopped before it had finished. Try again.")
 

@@ -94,6 +94,7 @@ class Finder:
         return snapshot, View(rights)
 
     def understand(self, question: str, history: Sequence[str], trail: Trail) -> Asked:
+        snapshot, view = self.admit(trail)  # first, as a malformed question leaves a record too
         limit = self.settings.limits.question_characters
         if not any(character.isalnum() for character in question[: limit + 1]) and len(question) <= limit:
             raise InvalidInputError("The question is empty. Type what you want to know.")
@@ -101,7 +102,6 @@ class Finder:
             raise TooLargeError(
                 f"The question has {len(question)} characters; the limit is {limit}. Shorten it."
             )
-        snapshot, view = self.admit(trail)
         turns = [turn for turn in history if turn.strip() and len(turn) <= limit][-_TURNS_USED:]
         with trail.stage("pii"), failing_as("PII detection"):
             marked, *marked_turns = self.detector.mark([question.strip(), *turns])

@@ -1,28 +1,28 @@
 """What callers send."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from ragward.common.strict import StrictModel
+from ragward.common.strict import StrictModel, storable
 from ragward.stores.filters import Filters
 from ragward.stores.retrieval.settings import MOST_RESULTS
 
 MOST_TURNS = 200
 
 
-def _unicode(text: str) -> str:
-    # JSON can spell half a surrogate pair, which nothing downstream can encode.
-    return text.encode(errors="replace").decode().replace("\x00", " ")
-
-
-Text = Annotated[str, AfterValidator(_unicode)]
+Text = Annotated[str, AfterValidator(storable)]
 TopK = Annotated[int, Field(ge=1, le=MOST_RESULTS)]
 
 
 class Turn(StrictModel):
     role: Literal["user", "assistant", "system"]
     content: Text
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_text_is_the_users(cls, turn: Any) -> Any:
+        return {"role": "user", "content": turn} if isinstance(turn, str) else turn
 
 
 class Query(StrictModel):
