@@ -178,8 +178,12 @@ def test_a_reviewed_answers_markers_follow_the_order_of_its_source_events(start_
     ]
 
 
-def test_with_no_llm_a_title_is_the_opening_words(gateway):
+@pytest.mark.parametrize("denial", [None, "llm:main, receive", "user:alice, ask:*"])
+def test_with_no_llm_that_the_policy_allows_a_title_is_the_opening_words(start_gateway, llm, denial):
+    gateway = start_gateway(llms={"main": llm.settings()} if denial else {})
+    gateway.add_rules(f"p, {denial}, *, *, deny" if denial else "")
     reply = client(gateway).chat.completions.create(
         model="ragward", messages=[{"role": "user", "content": TITLE_TASK}]
     )
     assert json.loads(reply.choices[0].message.content)["title"] == "Can Maria Lopez approve my leave"
+    assert llm.requests == []

@@ -14,6 +14,8 @@ from ragward.gateway.query.gate import call
 from ragward.gateway.query.view import View
 from ragward.gateway.trail import Trail
 from ragward.gateway.workers import Workers
+from ragward.policies.rights import Rights
+from ragward.policies.vocabulary import INTENTS
 
 _MOST_CHARACTERS = 20_000
 _TITLE_WORDS = 7
@@ -33,7 +35,8 @@ class Tasks:
         with trail.recording_failure():
             view, prompt = await self.workers.run(self._masked, messages, trail)
             usage, trail.text["prompt"] = Usage(), prompt
-            reply = await self._generate(prompt, usage, trail) if self.providers else _without_llm(prompt)
+            providers = await self.workers.run(self._permitted, view.rights)
+            reply = await _generate(providers, prompt, usage, trail) if providers else _without_llm(prompt)
             with trail.stage("pii"), failing_as("PII detection"):
                 [marked] = await self.workers.run(self.finder.detector.mark, [reply])
             trail.text["answer"] = await self.workers.run(view.placeholders.mask_generated, marked)
@@ -52,14 +55,21 @@ class Tasks:
         roles = ("user" if message.role == "user" else "system" for message in kept)
         return view, [{"role": role, "content": text} for role, text in zip(roles, masked, strict=True)]
 
-    async def _generate(self, prompt: list[Message], usage: Usage, trail: Trail) -> str:
-        failures = []
-        for provider in self.providers:
-            try:
-                return "".join([text async for text in call(provider, prompt, (), usage, trail)])
-            except LlmFailedError as failure:
-                failures.append(failure.detail)
-        raise LlmFailedError(" ".join(failures))
+    def _permitted(self, rights: Rights) -> list[Provider]:
+        """A task reaches no LLM that this caller's questions could not."""
+        if not any(rights.may_somewhere(f"ask:{intent}") for intent in INTENTS):
+            return []
+        return [p for p in self.providers if rights.of(frozenset([p.name])).may_somewhere("receive")]
+
+
+async def _generate(providers: Sequence[Provider], prompt: list[Message], usage: Usage, trail: Trail) -> str:
+    failures = []
+    for provider in providers:
+        try:
+            return "".join([text async for text in call(provider, prompt, (), usage, trail)])
+        except LlmFailedError as failure:
+            failures.append(failure.detail)
+    raise LlmFailedError(" ".join(failures))
 
 
 def _without_llm(prompt: Sequence[Message]) -> str:
