@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from ragward.common.errors import ConfigurationError
 from ragward.gateway.settings import load_settings
 
 TABLE = """\
@@ -83,6 +84,41 @@ def test_a_policy_change_is_warned_of_compared_and_then_binds(ready):
     explained = ready("explain", "leave.md", "--user", "tim", "--group", "temps").stdout
     assert "tim may not read leave.md" in explained and "group:temps, read, collection=docs" in explained
     assert "Staff get 27 days" in ready("search", "leave", "--user", "ann").stdout
+    readings = lines(ready("audit", "export", "--kind", "audit_read", "--json"))
+    assert [record["facts"]["view"] for record in readings] == ["policy diff", "explain", "export jsonl"]
+
+
+def test_one_reader_flag_takes_several_names(ready, tmp_path):
+    flags = ("--collection", "docs", "--sensitivity", "internal", "--reader", "group:a", "group:b")
+    ready("ingest", tmp_path / "docs", *flags)
+    assert "ann may read" in ready("explain", "leave.md", "--user", "ann", "--group", "b").stdout
+    prefixed = ready("explain", "leave.md", "--user", "ann", "--group", "group:b")
+    assert "may not read" in prefixed.stdout and "takes the bare name" in prefixed.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("ingest", "", "--reader", "everyone"), "A path is empty"),
+        (("token", "--user", "ann", "--group", "B\udcfcro"), "Argument 5 is not UTF-8"),
+    ],
+)
+def test_an_argument_that_the_shell_mangled_is_refused(cli, arguments, cause):
+    assert cause in cli(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("environment", "cause"),
+    [
+        ({"RAGWARD_DATABASE_URL": "postgresql://db/ragward"}, "Write RAGWARD_DATABASE__URL"),
+        ({"RAGWARD_OIDC_ISSUER": "https://login.example.org"}, "Write RAGWARD_OIDC__ISSUER"),
+        ({"RAGWARD_LLMS__MAIN__BASE_URL": "http://127.0.0.1:port/v1"}, "base_url: its host or port"),
+        ({"RAGWARD_REVIEW__WEBHOOK_URL": "http://[::1/hook"}, "webhook_url: its host or port"),
+    ],
+)
+def test_a_setting_that_could_not_work_is_refused(tmp_path, environment, cause):
+    with pytest.raises(ConfigurationError, match=cause):
+        load_settings(tmp_path, environment)
 
 
 def test_a_bad_policy_is_refused_and_the_published_one_stays(ready):
@@ -95,10 +131,14 @@ def test_a_bad_policy_is_refused_and_the_published_one_stays(ready):
 
 def test_policy_tables_expect_denial_of_whatever_is_not_listed(cli):
     cli("init")
+    example = cli("policy", "test", status=1).stderr.partition("such as:")[2]
+    (cli.home / "policy-tests.yaml").write_text(example)
+    assert "2 of 2" in cli("policy", "test").stdout
     (cli.home / "policy-tests.yaml").write_text(TABLE)
     assert "4 of 4" in cli("policy", "test").stdout
     add_rule(cli, "p, everyone, read, *, *, allow")
-    assert "tim can read pay but should not" in cli("policy", "test", status=1).stdout
+    missed = cli("policy", "test", status=1)
+    assert "tim can read pay but should not" in missed.stdout and "ragward policy apply" in missed.stderr
 
 
 def test_the_check_commands_need_no_workspace(cli, tmp_path):
@@ -143,6 +183,7 @@ def test_the_doctor_says_what_to_fix(ready, llm):
         ('[faithfulness.actions]\nsecret = "block"', ("doctor",), "unknown level 'secret'"),
         ('[models]\nfolder = "nowhere"', ("ask", "Why?", "--user", "ann"), "ragward models pull"),
         ('[database]\nkey_file = "policy.csv"', ("ask", "Why?", "--user", "ann"), "hex digits"),
+        ('[database]\nurl = "sqlite:///:memory:"', ("doctor",), "must name a SQLite file"),
     ],
 )
 def test_bad_input_is_a_short_error(ready, settings, arguments, cause):

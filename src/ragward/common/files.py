@@ -46,7 +46,12 @@ def read_text(path: Path) -> str:
     try:
         return decode(path.read_bytes(), str(path))
     except OSError as error:
-        raise InvalidInputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: OSError) -> InvalidInputError:
+    remedy = "Check its permissions." if isinstance(error, PermissionError) else "Check the path."
+    return InvalidInputError(f"Cannot read {path}: {error.strerror}. {remedy}")
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -83,7 +88,7 @@ def read_lines(path: Path) -> Iterator[tuple[str, str]]:
                 if content := line.lstrip("\ufeff").strip():
                     yield f"{path} line {number}", content
     except OSError as error:
-        raise InvalidInputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise _unreadable(path, error) from None
     except UnicodeError:
         raise InvalidInputError(f"{path}: damaged UTF-16. Save the file as UTF-8.") from None
 

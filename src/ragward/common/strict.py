@@ -2,9 +2,10 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
 from ragward.common.errors import InvalidInputError
 
@@ -25,6 +26,17 @@ class StrictModel(BaseModel):
         return data
 
 
+def _web_address(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        if parts.hostname and parts.port != 0:
+            return url
+    except ValueError:
+        pass
+    raise ValueError("its host or port is malformed. Write it like https://host:8080/path")
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -51,8 +63,3 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     options = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word[:80].lower(), options, n=1)
     return f"did you mean {options[close[0]]!r}?" if close else f"use one of: {', '.join(options.values())}"
-
-
-def storable(text: str) -> str:
-    """JSON can spell a NUL or half a surrogate pair, which databases and tokenizers refuse."""
-    return text.encode(errors="replace").decode().replace("\x00", " ")

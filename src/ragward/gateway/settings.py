@@ -4,13 +4,13 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import Field, model_validator
 
 from ragward.common.errors import ConfigurationError, InvalidInputError
 from ragward.common.files import read_text
-from ragward.common.strict import StrictModel, suggest, validate
+from ragward.common.strict import StrictModel, WebAddress, suggest, validate
 from ragward.gateway.audit.settings import AuditSettings
 from ragward.gateway.chat.settings import ChatSettings
 from ragward.gateway.identity.settings import OidcSettings
@@ -40,11 +40,11 @@ class DatabaseSettings(StrictModel):
 
 
 class ServerSettings(StrictModel):
-    public_url: str | None = Field(
+    public_url: WebAddress | None = Field(
         None, pattern=r"^https?://[^/\s]+/?$", description="The address at which users reach the gateway."
     )
     cors_origins: tuple[Origin, ...] = Field((), description="Web origins that may call the API.")
-    traces_url: str | None = Field(
+    traces_url: WebAddress | None = Field(
         None,
         pattern=r"^https?://\S+$",
         description="An OTLP/HTTP endpoint, such as `http://phoenix:6006/v1/traces`.",
@@ -107,7 +107,10 @@ class Settings(StrictModel):
 
 
 def default_home() -> Path:
-    return Path(os.environ.get("RAGWARD_HOME") or ".").expanduser().absolute()
+    try:
+        return Path(os.environ.get("RAGWARD_HOME") or ".").expanduser().absolute()
+    except RuntimeError:
+        raise ConfigurationError("The ~ in RAGWARD_HOME names no home folder. Give the whole path.") from None
 
 
 def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Settings:
@@ -117,6 +120,7 @@ def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Se
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = " Write a Windows path in single quotes." if "escape" in str(error).lower() else ""
         raise ConfigurationError(f"{path}: not valid TOML: {error}.{hint}") from None
+    _refuse_near_misses(environment)
     overrides = [name for name in environment if name.startswith(_PREFIX) and "__" in name]
     for name in sorted(overrides):
         _override(data, name, environment[name])
@@ -124,6 +128,16 @@ def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Se
         return validate(Settings, data, " or ".join([str(path), *(["RAGWARD_*"] if overrides else [])]))
     except InvalidInputError as error:
         raise ConfigurationError(str(error)) from None
+
+
+def _refuse_near_misses(environment: Mapping[str, str]) -> None:
+    """With one underscore too few, a gateway would quietly serve from SQLite or without its issuer."""
+    for section, field in Settings.model_fields.items():
+        model = next(iter(get_args(field.annotation)), field.annotation)
+        for key in getattr(model, "model_fields", ()):
+            typed, meant = (f"{_PREFIX}{section}{gap}{key}".upper() for gap in ("_", "__"))
+            if typed in environment and meant not in environment:
+                raise ConfigurationError(f"{typed} is no setting. Write {meant}, with two underscores.")
 
 
 def _override(data: dict[str, Any], variable: str, value: str) -> None:

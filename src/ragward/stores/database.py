@@ -36,8 +36,12 @@ class Database:
         except (ArgumentError, ValueError):
             raise ConfigurationError("[database] url is not a URL like postgresql+psycopg://...") from None
         backend = parsed.get_backend_name()
-        if backend == "sqlite" and parsed.database:
-            self.file: Path | None = Path(parsed.database)
+        if parsed.drivername in ("sqlite", "sqlite+pysqlite") and parsed.database not in (
+            None,
+            "",
+            ":memory:",
+        ):
+            self.file: Path | None = Path(str(parsed.database))
             self.engine = _sqlite_engine(parsed)
             self._writers = threading.Lock()  # threads queue here, so only other processes poll the file
             self._write_file_lock = self._file_lock("write")

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ragward.common.errors import RagwardError
+from ragward.common.text import storable
 
 # A command, and the module of this package that defines it under the same name.
 _COMMANDS = {
@@ -38,6 +39,12 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = _COMMANDS.get(cmd_name)
         return getattr(import_module(f"{__name__}.{module}"), cmd_name) if module else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for place, argument in enumerate(args, start=1):
+            if storable(argument) != argument:
+                raise click.UsageError(f"Argument {place} is not UTF-8 text. Retype it, or rename the file.")
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import click
 
-from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator
-
-if TYPE_CHECKING:
-    from ragward.gateway.audit.desk import AuditDesk
+from ragward.gateway.cli.common import emit_either, json_option, note, open_workspace, operator, operator_desk
 
 _FILTERS = {
     "--user": "Records of this user.",
@@ -30,25 +26,10 @@ _FILTERS = {
 _EXISTING = click.Path(exists=True, path_type=Path)
 
 
-def emit_either(body: dict[str, Any], as_json: bool, lines: Iterable[str]) -> None:
-    for result in [body] if as_json else lines:
-        emit(result)
-
-
 def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
     for flag, meaning in reversed(_FILTERS.items()):
         command = click.option(flag, help=meaning)(command)
     return command
-
-
-@contextmanager
-def operator_desk() -> Iterator[AuditDesk]:
-    from ragward.gateway.audit.desk import AuditDesk
-    from ragward.gateway.audit.events import new_request_id
-    from ragward.gateway.audit.scope import Auditor
-
-    with open_workspace() as workspace:
-        yield AuditDesk(workspace.audit, Auditor(operator()), new_request_id())
 
 
 @click.group()
@@ -90,6 +71,7 @@ def show(request_id: str, as_json: bool) -> None:
 @click.option(
     "--format", "file_format", type=click.Choice(["jsonl", "csv"]), default="jsonl", show_default=True
 )
+@click.option("--json", is_flag=True, expose_value=False, hidden=True)  # it prints the HTTP body anyway
 def export(file_format: Literal["jsonl", "csv"], **asked: Any) -> None:
     """Write records without their text to standard output, the oldest first.
 
@@ -101,6 +83,7 @@ def export(file_format: Literal["jsonl", "csv"], **asked: Any) -> None:
     filters = validate(AuditFilters, asked, "audit export")
     with operator_desk() as desk:
         sys.stdout.buffer.writelines(line.encode() for line in desk.export(filters, file_format))
+        sys.stdout.buffer.flush()  # here, where a full disk or a closed pipe is still reported
 
 
 @audit.command()

@@ -31,9 +31,9 @@ def answers(file: Path) -> None:
 
     _, settings, models = _configured()
     checker = FaithfulnessChecker(models, settings.faithfulness.threshold)
-    for row in _rows(file, question=(str, ""), contexts=(list[str] | str, ...), answer=(str, ...)):
+    for row in _rows(file, question=(str | None, None), contexts=(list[str] | str, ...), answer=(str, ...)):
         contexts = [row.contexts] if isinstance(row.contexts, str) else row.contexts
-        report = checker.check(row.question, contexts, row.answer)
+        report = checker.check(row.question or "", contexts, row.answer)
         claims = [asdict(claim) for claim in report.claims]
         emit({"id": row.id, "faithful": report.faithful, "score": report.score, "claims": claims})
 

@@ -6,13 +6,14 @@ import getpass
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 if TYPE_CHECKING:
+    from ragward.gateway.audit.desk import AuditDesk
     from ragward.gateway.workspace import Workspace
     from ragward.policies.principals import Principal
 
@@ -35,6 +36,9 @@ def principal_of(user: str, groups: tuple[str, ...]) -> Principal:
 
     if not user.strip() or not all(group.strip() for group in groups):
         raise click.UsageError("--user and --group take a name, not an empty text.")
+    for flag, name in [("user", user), *(("group", group) for group in groups)]:
+        if name.startswith(f"{flag}:"):
+            note(f"Warning: --{flag} takes the bare name. This one is known to the policy as {flag}:{name}.")
     return Principal(user, frozenset(groups))
 
 
@@ -47,6 +51,21 @@ def open_workspace(*, warn: bool = True) -> Iterator[Workspace]:
         if warn and not workspace.policies.is_published():
             note("Warning: policy.csv differs from the published policy. Run `ragward policy apply`.")
         yield workspace
+
+
+def desk_of(workspace: Workspace) -> AuditDesk:
+    """The operator's view of the audit log and the catalog. Each reading through it is recorded."""
+    from ragward.gateway.audit.desk import AuditDesk
+    from ragward.gateway.audit.events import new_request_id
+    from ragward.gateway.audit.scope import Auditor
+
+    return AuditDesk(workspace.audit, Auditor(operator()), new_request_id())
+
+
+@contextmanager
+def operator_desk() -> Iterator[AuditDesk]:
+    with open_workspace() as workspace:
+        yield desk_of(workspace)
 
 
 def operator() -> str:
@@ -63,6 +82,11 @@ def emit(result: Any) -> None:
         click.echo(_CONTROL.sub("\ufffd", result))
     else:
         click.echo(json.dumps(result.model_dump(mode="json") if hasattr(result, "model_dump") else result))
+
+
+def emit_either(body: dict[str, Any], as_json: bool, lines: Iterable[str]) -> None:
+    for result in [body] if as_json else lines:
+        emit(result)
 
 
 def note(message: str) -> None:

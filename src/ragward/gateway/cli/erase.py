@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ragward.gateway.cli.audit import emit_either, operator_desk
-from ragward.gateway.cli.common import json_option, note, open_workspace, operator
+from ragward.gateway.cli.common import emit_either, json_option, note, open_workspace, operator, operator_desk
 
 if TYPE_CHECKING:
     from ragward.gateway.audit.erasure import Erasure

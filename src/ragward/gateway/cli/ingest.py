@@ -33,7 +33,11 @@ _NAMED_PER_REASON = 20
 @click.option("--collection", help="The collection, where no access.yaml gives one.")
 @click.option("--sensitivity", help="The level, where no access.yaml gives one.")
 @click.option(
-    "--reader", "readers", multiple=True, help="A reader, where no access.yaml gives any. Repeatable."
+    "--reader",
+    "readers",
+    multiple=True,
+    metavar="NAME...",
+    help="The readers, where no access.yaml gives any.",
 )
 @click.option("--prefix", help="Start the ids with PREFIX/, for a source whose paths clash with another's.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
@@ -61,6 +65,11 @@ def ingest(
     from ragward.gateway.loading import record_draft, start_run
     from ragward.policies.access import Access
 
+    if not all(path.strip() for path in paths):  # as from an unset variable, which would mean this folder
+        raise click.UsageError("A path is empty. Write . for the current folder.")
+    if readers:  # `--reader A B`, where click takes B for a path
+        readers += tuple(path for path in paths if _is_reader(path))
+        paths = tuple(path for path in paths if not _is_reader(path))
     if not paths and not records:
         raise click.UsageError("Give a file or folder, or --records FILE.")
     if watch and (dry_run or revive or forget):
@@ -91,6 +100,13 @@ def ingest(
         report = one_pass(workspace)
     _print(report, as_json, dry_run)
     sys.exit(1 if report.counts["failed"] else 0)
+
+
+def _is_reader(argument: str) -> bool:
+    from ragward.policies.principals import EVERYONE, READER_KINDS
+
+    kind, colon, _ = argument.partition(":")
+    return (kind in READER_KINDS if colon else kind == EVERYONE) and not Path(argument).exists()
 
 
 def _watch(one_pass: Callable[[], Report], seconds: float, as_json: bool) -> None:

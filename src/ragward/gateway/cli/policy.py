@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator
+from ragward.gateway.cli.common import desk_of, emit, json_option, note, open_workspace, operator
 
 if TYPE_CHECKING:
     from ragward.policies.labels import Label
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 TESTS_FILE = "policy-tests.yaml"
 _IDS_SHOWN = 5
+_EXAMPLE = """\
+documents:
+  salaries: {collection: hr, sensitivity: restricted}
+users:
+  hana: {groups: [people-team], reads: [salaries]}
+  sam: {reads: []}"""
 
 file_argument = click.argument("file", required=False, type=click.Path(path_type=Path, dir_okay=False))
 
@@ -29,15 +35,8 @@ def policy() -> None:
 @file_argument
 def check(file: Path | None) -> None:
     """Refuse any line that would not mean what it says."""
-    from ragward.gateway.settings import SETTINGS_FILE, default_home
-
     _, checked = _read(file)
-    labels: frozenset[Label] = frozenset()
-    if (default_home() / SETTINGS_FILE).exists():
-        with open_workspace() as workspace:
-            if workspace.snapshots.has_policy():
-                labels = workspace.snapshots.current().labels
-    _warn_of_mistakes(checked, labels)
+    _warn_of_mistakes(checked, _labels_in_use())
     emit(f"The policy is valid: {len(checked.rules)} rules and {len(checked.memberships)} role memberships.")
 
 
@@ -60,6 +59,9 @@ def test(tables: tuple[Path, ...]) -> None:
     from ragward.policies.expectations import failures, load_table
 
     _, checked = _read(None)
+    _warn_of_mistakes(checked, _labels_in_use())
+    if not tables and not (default_home() / TESTS_FILE).exists():
+        raise click.ClickException(f"There is no {TESTS_FILE}. Write one, such as:\n{_EXAMPLE}")
     total, failed = 0, []
     for path in tables or [default_home() / TESTS_FILE]:
         table = load_table(path)
@@ -77,6 +79,7 @@ def diff(file: Path | None, as_json: bool) -> None:
     """Show who would gain or lose which documents if the policy were applied."""
     text, _ = _read(file)
     with open_workspace() as workspace:
+        desk_of(workspace).record("policy diff", {})
         differences = workspace.policies.diff(text)
     lines = []
     for difference in differences:
@@ -101,6 +104,16 @@ def _read(file: Path | None) -> tuple[str, Policy]:
     path = file or default_home() / POLICY_FILE
     text = read_text(path)
     return text, checked_policy(text, load_settings(default_home()), path.name)
+
+
+def _labels_in_use() -> frozenset[Label]:
+    """Empty outside a workspace, where a policy can still be checked."""
+    from ragward.gateway.settings import SETTINGS_FILE, default_home
+
+    if not (default_home() / SETTINGS_FILE).exists():
+        return frozenset()
+    with open_workspace() as workspace:
+        return workspace.snapshots.current().labels if workspace.snapshots.has_policy() else frozenset()
 
 
 def _warn_of_mistakes(checked: Policy, labels: frozenset[Label]) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from ragward.gateway.cli.common import (
+    desk_of,
     emit,
     json_option,
     note,
@@ -86,6 +87,7 @@ def explain(document: str, user: str, groups: tuple[str, ...], as_json: bool) ->
     from ragward.gateway.explanation import explain_access
 
     with open_workspace() as workspace:
+        desk_of(workspace).record("explain", {"document": document, "user": f"user:{user}"})
         found = explain_access(
             workspace.documents, workspace.snapshots.current(), principal_of(user, groups), document
         )

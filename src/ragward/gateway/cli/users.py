@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 @click.command()
 @user_options
 @click.option("--hours", type=click.IntRange(1, 24 * 366), default=8, show_default=True, help="Its lifetime.")
-def token(user: str, groups: tuple[str, ...], hours: int) -> None:
+@json_option
+def token(user: str, groups: tuple[str, ...], hours: int, as_json: bool) -> None:
     """Print a token for local sign-in."""
     with open_workspace() as workspace:
         issued = workspace.authenticator.issue_local_token(principal_of(user, groups), timedelta(hours=hours))
         workspace.audit.append(_event("token", user, groups=sorted(groups), hours=hours))
-    emit(issued)
+    emit({"access_token": issued, "token_type": "Bearer", "expires_in": hours * 3600} if as_json else issued)
 
 
 @click.group()

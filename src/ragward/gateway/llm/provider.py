@@ -11,7 +11,7 @@ from openai.types.chat import ChatCompletion
 
 from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.common.replies import TokenUsage
-from ragward.common.strict import storable
+from ragward.common.text import storable
 from ragward.gateway.llm.settings import LlmSettings
 
 Message = dict[str, str]

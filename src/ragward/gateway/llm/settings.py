@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from ragward.common.strict import StrictModel
+from ragward.common.strict import StrictModel, WebAddress
 
 
 class LlmSettings(StrictModel):
-    base_url: str = Field(
+    base_url: WebAddress = Field(
         pattern=r"^https?://[^\s@]+$", description="An OpenAI-compatible endpoint, or an Azure resource."
     )
     model: str = Field(min_length=1, description="The model's name; on Azure, the deployment's.")

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ragward.common.strict import StrictModel, storable
+from ragward.common.strict import StrictModel
+from ragward.common.text import storable
 from ragward.stores.filters import Filters
 from ragward.stores.retrieval.settings import MOST_RESULTS
 

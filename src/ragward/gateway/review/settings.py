@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
-from ragward.common.strict import StrictModel
+from ragward.common.strict import StrictModel, WebAddress
 
 
 class ReviewSettings(StrictModel):
-    webhook_url: str | None = Field(
+    webhook_url: WebAddress | None = Field(
         None,
         pattern=r"^https?://\S+$",
         repr=False,
