@@ -10,7 +10,7 @@ from opentelemetry import trace
 
 from ragward.common.errors import ForbiddenError, NotFoundError, PartFailedError, RateLimitedError, failing_as
 from ragward.gateway.audit.events import DocumentRef, Event
-from ragward.gateway.audit.log import AuditLog
+from ragward.gateway.audit.log import COMMIT_TIMEOUT_SECONDS, AuditLog
 from ragward.gateway.metrics import Metrics
 from ragward.policies.principals import Principal
 from ragward.stores.nodes import Node
@@ -90,7 +90,8 @@ class Trail:
 
     async def _write(self, event: Event) -> None:
         with self.stage("audit"), failing_as("audit log"):
-            await asyncio.shield(asyncio.wrap_future(self._audit.submit(event)))
+            async with asyncio.timeout(COMMIT_TIMEOUT_SECONDS):
+                await asyncio.shield(asyncio.wrap_future(self._audit.submit(event)))
 
     def _event(
         self,

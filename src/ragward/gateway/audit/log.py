@@ -97,7 +97,7 @@ class AuditLog:
     def _write_until_closed(self) -> None:
         while group := self._next_group():
             try:
-                with self.transaction() as connection:
+                with failing_as(PART), self.transaction() as connection:  # nothing may end this thread
                     extend(connection, self.vault, [draft for draft, _ in group], datetime.now(UTC))
             except RagwardError as error:
                 for _, future in group:
