@@ -82,6 +82,14 @@ def test_the_asker_collects_an_edit_under_their_own_rights_at_that_moment(held):
     assert gateway.request("GET", path, ASKER).status_code == 404
 
 
+def test_a_value_copied_into_an_edit_stays_hidden_though_only_its_source_gives_it_away(start):
+    gateway, reviewer = start(), ("rita", "people-team", "compliance")
+    gateway.put("leave", f"{SOURCE} Date of birth: 3 May 1980.", collection="hr")
+    request_id = gateway.ask(QUESTION)["request_id"]
+    assert decide(gateway, request_id, reviewer, decision="edited", answer="Maria Lopez, 3 May 1980.") == 204
+    assert gateway.ok("GET", f"/v1/answers/{request_id}")["answer"] == "Maria Lopez, <DATE_OF_BIRTH>."
+
+
 @pytest.mark.parametrize(("decision", "shown"), [("approved", True), ("rejected", False)])
 def test_a_decision_can_be_collected_in_a_chat(held, decision, shown):
     gateway, request_id = held

@@ -1,5 +1,7 @@
 """What one reader and one model get to see of a node."""
 
+import re
+
 from ragward.common.replies import Masking, Passage
 from ragward.inference.pii.placeholders import MayReveal, PlaceholderMap
 from ragward.inference.pii.spans import MarkedText
@@ -49,3 +51,8 @@ class View:
 
     def _may_reveal(self, label: Label) -> MayReveal:
         return lambda entity: self.rights.may(f"reveal:{entity}", label)
+
+
+def unnumbered(placeholder: re.Match[str]) -> str:
+    """`<PERSON_2>` as `<PERSON>`, which nothing restores."""
+    return f"{placeholder[0].rpartition('_')[0]}>"

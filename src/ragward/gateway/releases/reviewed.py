@@ -14,7 +14,7 @@ from ragward.gateway.llm.provider import Message
 from ragward.gateway.query import provenance
 from ragward.gateway.query.plans import may_receive
 from ragward.gateway.query.prompts import answer_prompt
-from ragward.gateway.query.view import View
+from ragward.gateway.query.view import View, unnumbered
 from ragward.gateway.releases.arms import usual_arm
 from ragward.gateway.review.cases import Case, Cases
 from ragward.gateway.workspace import Workspace
@@ -115,7 +115,7 @@ def _conversation(row: _Endorsed, instructions: str) -> list[Message]:
         renamed[placeholder] = row.view.masked(value, node.label)
 
     def rename(found: re.Match[str]) -> str:
-        return renamed.get(found[0], f"{found[0].rpartition('_')[0]}>")
+        return renamed.get(found[0], unnumbered(found))
 
     question, answer = (PLACEHOLDER.sub(rename, text) for text in (row.case.question, row.answer))
     return [*answer_prompt(instructions, question, [], passages), {"role": "assistant", "content": answer}]

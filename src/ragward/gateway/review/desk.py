@@ -15,11 +15,12 @@ from ragward.common.strict import StrictModel
 from ragward.gateway.audit.events import DocumentRef, Event
 from ragward.gateway.query import provenance, wording
 from ragward.gateway.query.requests import Text
-from ragward.gateway.query.view import View
+from ragward.gateway.query.view import View, unnumbered
 from ragward.gateway.review.cases import DECISIONS, Case, Cases
 from ragward.gateway.review.tables import REVIEWS_LOCK, reviews
 from ragward.inference.pii.detector import PiiDetector
 from ragward.inference.pii.placeholders import PLACEHOLDER
+from ragward.inference.pii.spans import MarkedText
 from ragward.policies.labels import AccessFilter
 from ragward.policies.principals import Principal
 from ragward.policies.rights import Rights
@@ -184,7 +185,12 @@ class Reviews:
         for placeholder, value in sorted(opened.values.items(), key=lambda pair: -len(pair[1])):
             text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", placeholder, text)
         with failing_as("PII detection"):
-            return self.detector.mark([text.strip()])[0].hiding_all()
+            text = self.detector.mark([text.strip()])[0].hiding_all()
+        # Out of its context the detector can miss a value that it found in a source.
+        pieces = re.split(f"({PLACEHOLDER.pattern})", text)
+        masked = (opened.view.placeholders.mask_typed(MarkedText(piece)) for piece in pieces[::2])
+        pieces[::2] = [PLACEHOLDER.sub(unnumbered, piece) for piece in masked]
+        return "".join(pieces)
 
 
 def _event(actor: Principal, opened: _Opened, outcome: str, text: Mapping[str, str] | None = None) -> Event:
