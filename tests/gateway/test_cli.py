@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -194,6 +195,20 @@ def test_bad_input_is_a_short_error(ready, settings, arguments, cause):
 def test_a_folder_that_is_no_workspace_is_left_untouched(cli):
     assert "ragward init" in cli("search", "leave", "--user", "ann", status=1).stderr
     assert not cli.home.exists()
+
+
+def test_a_read_only_workspace_is_named_as_the_cause(cli, monkeypatch):
+    cli("init")
+    monkeypatch.setattr("os.access", lambda path, mode: False)  # root could write whatever the mode
+    assert "make it writable" in cli("audit", "verify", status=1).stderr
+
+
+def test_letters_that_the_terminal_lacks_are_escaped(tmp_path):
+    (tmp_path / "note.txt").write_text("Leave is 假期.", "utf-8")
+    command = [sys.executable, "-m", "ragward", "check", "file", "note.txt"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=False)
+    assert rb"Leave is \u5047\u671f." in printed.stdout
 
 
 def test_the_environment_overrides_the_file(tmp_path):

@@ -5,6 +5,7 @@ Imports sit inside the properties, so that a command loads only the libraries th
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -288,4 +289,9 @@ def open_database(home: Path, settings: Settings) -> Database:
         (home / DATA_FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ConfigurationError(f"Cannot make {home / DATA_FOLDER}: {error.strerror}.") from None
+    if not settings.database.url and not os.access(home / DATA_FOLDER, os.W_OK | os.X_OK):
+        raise ConfigurationError(
+            f"Cannot write to {home / DATA_FOLDER}, where even a reading is recorded. Run as its owner, or "
+            "make it writable."
+        )
     return Database(settings.database.url or home / DATA_FOLDER / "catalog.db")

@@ -38,7 +38,7 @@ class Rights:
         return AccessFilter(self.label_keys("read"), self.names)
 
     def may_read(self, label: Label, acl: Acl) -> bool:
-        return self.explain_read(label, acl)[0]
+        return acl.admits(self.names) and self.may("read", label)
 
     def explain_read(self, label: Label, acl: Acl) -> tuple[bool, list[str]]:
         """Whether the caller reads a node, with the rule and the ACL entry that decided."""

@@ -16,7 +16,6 @@ from ragward.gateway.audit.records import Body, searchable
 from ragward.gateway.audit.stored import STORED, intact_body
 from ragward.gateway.audit.tables import entries, records
 from ragward.gateway.audit.vault import PART
-from ragward.policies.labels import Acl, Label
 from ragward.policies.principals import EVERYONE, Principal
 from ragward.policies.rights import Rights
 from ragward.stores.snapshots import Snapshot
@@ -72,16 +71,12 @@ def _reading(rights: Rights, holding: Holding, snapshot: Snapshot) -> dict[str, 
     labels = [
         snapshot.labels_by_key[key] for key in sorted(holding.label_keys & snapshot.labels_by_key.keys())
     ]
-    allowed = [label for label in labels if _reads(rights, label, holding.document.acl)]
+    allowed = [label for label in labels if rights.may_read(label, holding.document.acl)]
     if not allowed:
         return None
     highest = max(allowed, key=lambda label: rights.policy.levels.rank(label.sensitivity))
     reasons = rights.explain_read(highest, holding.document.acl)[1]
     return {"extent": "all" if len(allowed) == len(labels) else "part", "reasons": reasons}
-
-
-def _reads(rights: Rights, label: Label, acl: Acl) -> bool:
-    return acl.admits(rights.names) and rights.may("read", label)
 
 
 def principal_of(record: Body) -> Principal | None:

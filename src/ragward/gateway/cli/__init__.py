@@ -1,5 +1,7 @@
 """The `ragward` command. Each command imports what it needs when it runs, so help is instant."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -61,3 +63,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="ragward")
 def main() -> None:
     """A governed RAG gateway. The workspace is RAGWARD_HOME, or else the current folder."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy code page lacks most of the world's letters
+        sys.stdout.reconfigure(errors="backslashreplace")

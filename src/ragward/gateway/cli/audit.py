@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -79,11 +78,12 @@ def export(file_format: Literal["jsonl", "csv"], **asked: Any) -> None:
     """
     from ragward.common.strict import validate
     from ragward.gateway.audit.filters import AuditFilters
+    from ragward.stores.database import batches
 
     filters = validate(AuditFilters, asked, "audit export")
     with operator_desk() as desk:
-        sys.stdout.buffer.writelines(line.encode() for line in desk.export(filters, file_format))
-        sys.stdout.buffer.flush()  # here, where a full disk or a closed pipe is still reported
+        for lines in batches(desk.export(filters, file_format)):
+            click.echo("".join(lines).encode(), nl=False)
 
 
 @audit.command()
