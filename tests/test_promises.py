@@ -5,9 +5,11 @@ import logging
 from random import Random
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import text, update
 
 from ragward.evaluators.faithfulness.checker import AnswerCheck
+from ragward.gateway.audit import tables
+from ragward.gateway.audit.records import canonical, sha256
 from ragward.gateway.logs import JsonFormatter
 from ragward.policies.policy import starter_policy
 from tests.support.gateway import OFFICER, PUBLISHER
@@ -36,6 +38,10 @@ def without_ids(reply):
     return {key: value for key, value in reply.items() if key != "request_id"}
 
 
+def chat(question, **more):
+    return {"model": "ragward", "messages": [{"role": "user", "content": question}], **more}
+
+
 def test_need_to_know(start_gateway, llm):
     gateway = start_gateway(llms={"main": llm.settings()})
     gateway.put("leave", LEAVE)
@@ -52,7 +58,10 @@ def test_need_to_know(start_gateway, llm):
         responses = [
             gateway.request(verb, f"/v1/documents/kestrel{end}", json=body) for verb, end, body in routes
         ]
+        with gateway.streaming(question) as events:
+            replies += [data for _, data in events]
         return [
+            gateway.ok("POST", "/v1/chat/completions", json=chat(question))["choices"],
             *map(without_ids, replies),
             *((response.status_code, response.text) for response in responses),
         ]
@@ -74,8 +83,8 @@ def test_need_to_know_covers_a_node_raised_above_its_document(gateway):
     gateway.put(
         "cards", "# Rules\n\nCards are for travel only.\n\n# Number\n\nThe card is 4111 1111 1111 1111."
     )
-    seen = [gateway.ok("GET", "/v1/documents/cards"), gateway.search("card number", top_k=100)]
-    assert "travel only" in json.dumps(seen)
+    seen = [gateway.ok("GET", "/v1/documents/cards"), gateway.search("What are cards for?", top_k=100)]
+    assert all("travel only" in json.dumps(reply) for reply in seen)
     assert "Number" not in json.dumps(seen) and "The card is" not in json.dumps(seen)
 
 
@@ -142,8 +151,11 @@ def test_models_see_placeholders(start_gateway, llm, caplog):
         gateway.request("POST", "/v1/query", HR, json=body).text
         for body in ({"question": question}, {"question": [question]}, {"question": question * 200})
     ]
-    records = gateway.ok("GET", f"/v1/audit/{answer['request_id']}", OFFICER)
-    assert "<PERSON_1> approves" in json.dumps(records)
+    assert "HTTP 400" in errors[0] and "travel" not in errors[0] + caplog.text
+    logging.getLogger("a.library").warning("Cannot parse %s", question)
+    replies = (answer, gateway.search(question, HR))
+    records = [gateway.ok("GET", f"/v1/audit/{reply['request_id']}", OFFICER) for reply in replies]
+    assert "<PERSON_1> approves" in json.dumps(records[0]) and "Does <PERSON> " in json.dumps(records[1])
     everything = " ".join(
         [llm.heard, caplog.text, gateway.http.get("/metrics").text, json.dumps(records), *errors]
     )
@@ -182,6 +194,8 @@ def test_checked_before_sent(start_gateway, llm, streamed):
 def test_no_record_no_answer(start_gateway, llm):
     gateway = start_gateway(llms={"main": llm.settings()})
     gateway.put("leave", LEAVE)
+    gateway.put("rise", "Next year's pay rise will be 3.8%.", collection="hr", sensitivity="confidential")
+    quoted = "What will next year's pay rise be?"  # no LLM may receive it, so no prompt's record comes first
     llm.reply = f"{LEAVE} [1] More| follows."
     with gateway.streaming(ABOUT_LEAVE) as events:
         assert "27 days" in next(events)[1]["text"]
@@ -196,13 +210,33 @@ def test_no_record_no_answer(start_gateway, llm):
         connection.execute(text(refuse))
     for response in (
         gateway.request("POST", "/v1/query", json={"question": ABOUT_LEAVE}),
+        gateway.request("POST", "/v1/query", HR, json={"question": quoted}),
         gateway.request("POST", "/v1/search", json={"query": ABOUT_LEAVE}),
+        gateway.request("GET", "/v1/audit", OFFICER),
         gateway.request("GET", "/v1/documents/leave"),
         gateway.request("DELETE", "/v1/documents/leave", PUBLISHER),
     ):
         assert (response.status_code, response.json()["part"]) == (503, "audit log")
+    for stream in (False, True):
+        response = gateway.request("POST", "/v1/chat/completions", HR, json=chat(quoted, stream=stream))
+        assert (response.status_code, response.json()["error"]["code"]) == (503, "audit_log")
     assert len(llm.requests) == calls
     assert gateway.workspace.documents.get("leave")
+
+
+def test_no_record_no_answer_and_a_changed_record_shows(gateway):
+    gateway.put("leave", LEAVE)
+    request_id = gateway.ask(ABOUT_LEAVE)["request_id"]
+    [record] = gateway.ok("GET", f"/v1/audit/{request_id}", OFFICER)["records"]
+    assert gateway.ok("POST", "/v1/audit/verify", OFFICER)["intact"]
+    forged = {key: value for key, value in record.items() if key not in ("hash", "text", "text_state")}
+    body = canonical(forged | {"facts": {}})
+    with gateway.workspace.database.write("test") as connection:
+        connection.execute(
+            update(tables.records).filter_by(seq=record["seq"]).values(body=body, hash=sha256(body))
+        )
+    findings = gateway.ok("POST", "/v1/audit/verify", OFFICER)["findings"]
+    assert [(finding["problem"], finding["first"]) for finding in findings] == [("forged", record["seq"])]
 
 
 @pytest.mark.parametrize("part", ["identity", "policy", "PII detection", "faithfulness gate", "audit log"])
