@@ -9,8 +9,9 @@ import onnxruntime
 from ragward.common.digest import digest
 from ragward.common.errors import ConfigurationError, failing_as
 from ragward.inference.cache import file_stamps
-from ragward.inference.card import CARD, GRAPH, TOKENIZER, Card
+from ragward.inference.card import CARD, GRAPH, TOKENIZER, Card, Task
 from ragward.inference.scheduler import Floats, Scheduler
+from ragward.inference.settings import CPU_PROVIDER
 from ragward.inference.tokens import Row, Tokens
 
 
@@ -27,7 +28,13 @@ class Network:
             self.card = Card.model_validate_json((folder / CARD).read_bytes())
             self.fingerprint = digest(name, file_stamps(folder))
             self.tokens = Tokens(folder / TOKENIZER, self.card.window)
-            self._session = onnxruntime.InferenceSession(str(folder / GRAPH), _options(), [provider])
+            self._session = onnxruntime.InferenceSession(
+                str(folder / GRAPH),
+                _options(self.card.task),
+                [provider],
+                # On a CPU this fused operator takes five times as long as its parts.
+                disabled_optimizers=["SkipLayerNormFusion"] if provider == CPU_PROVIDER else [],
+            )
         self._inputs = [value.name for value in self._session.get_inputs()]
 
     def run(self, rows: Sequence[Row]) -> list[Floats]:
@@ -58,10 +65,11 @@ class Network:
         return np.array(states.max(axis=0) if self.card.pooling == "max" else states.mean(axis=0))
 
 
-def _options() -> onnxruntime.SessionOptions:
+def _options(task: Task) -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # the scheduler spreads work over the cores
-    options.enable_cpu_mem_arena = False  # an arena keeps each model's peak for good
+    # An arena spares page faults but keeps its peak for good, so only the models of ingestion get one.
+    options.enable_cpu_mem_arena = task in ("embedding", "token")
     options.enable_mem_pattern = False  # one is kept for each shape of input
     options.log_severity_level = 4  # errors are raised, and the log could quote token ids
     return options

@@ -15,7 +15,7 @@ from ragward.inference.card import GRAPH, Task, is_prepared
 from ragward.inference.graphs.architectures import is_buildable
 from ragward.inference.settings import ModelSettings
 
-_GRAPH_VERSION = 1  # raise it when graphs/ changes what it writes
+_GRAPH_VERSION = 2  # raise it when graphs/ changes what it writes
 
 
 class ModelStore:

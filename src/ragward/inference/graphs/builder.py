@@ -13,7 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 Array = NDArray[Any]
 WEIGHTS = "weights.bin"
 _PAGE = 65536  # mapped offsets must be multiples of this on Windows
-_FUSED = {"BiasGelu", "FusedMatMul", "MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization"}
+_FUSED = {"BiasGelu", "FusedMatMul", "MatMulIntegerToFloat", "MultiHeadAttention"}
 
 
 def quantise_columns(matrix: Array) -> tuple[Array, Array]:

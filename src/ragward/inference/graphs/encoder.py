@@ -81,11 +81,9 @@ class _Encoder:
         return op("MultiHeadAttention", *inputs, **options)
 
     def _add_and_norm(self, value: str, residual: str, linear: str, norm: str) -> str:
-        matrix, bias = self._linear(linear)
-        product = self._graph.product(value, matrix)
-        return self._graph.op(
-            "SkipLayerNormalization", product, residual, *self._norm(norm), bias, epsilon=self._epsilon
-        )
+        op, (matrix, bias) = self._graph.op, self._linear(linear)
+        total = op("Add", op("Add", self._graph.product(value, matrix), bias), residual)
+        return op("LayerNormalization", total, *self._norm(norm), epsilon=self._epsilon)
 
     def _head(self, value: str, linear: str) -> str:
         matrix, bias = self._linear(linear)
