@@ -5,15 +5,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from ragward.common.strict import StrictModel
+from ragward.common.strict import StrictModel, WebAddress
 
 CPU_PROVIDER = "CPUExecutionProvider"
 
 
 class RemoteEmbedderSettings(StrictModel):
-    base_url: str = Field(
-        "https://api.openai.com/v1", pattern=r"^https?://\S+$", description="An OpenAI-compatible endpoint."
-    )
+    base_url: WebAddress = Field("https://api.openai.com/v1", description="An OpenAI-compatible endpoint.")
     model: str = Field("text-embedding-3-small", min_length=1, description="The endpoint's name for it.")
     api_key_env: str | None = Field(None, description="The variable that holds the key, if one is needed.")
     window: int = Field(512, ge=64, description="The most tokens in one text; chunks are cut to fit.")

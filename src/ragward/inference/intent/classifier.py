@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ THRESHOLD = -0.05  # chosen with `python -m benchmarks.intent --tune`
 
 _IS_RISKY = np.isin(INTENTS, RISKY_INTENTS)
 _THRESHOLD_WITHOUT_CUES = 0.05  # unfamiliar text scores near zero, and most of it is harmless
+_PARAPHRASE = 0.7  # a cosine
 _PART = "The intent classifier"
 _OWN_RIDGE = regression.RIDGE / 10
 _SENTENCES_READ = 3
@@ -46,6 +48,9 @@ class IntentClassifier:
             vectors = np.concatenate([self._vectors(list(shipped)), self._vectors(list(own))])
             self._likeness = regression.Likeness([*shipped, *own], vectors)
             self._weights = self._fit(shipped, own, vectors)
+        is_smalltalk = [intent == "smalltalk" for intent in (shipped | own).values()]
+        self._smalltalk_vectors = vectors[is_smalltalk]
+        self._smalltalk_words = set().union(*map(_words, compress([*shipped, *own], is_smalltalk)))
 
     def classify(self, question: str, history: Sequence[str] = ()) -> str:
         """`history` is the user's earlier turns, oldest first."""
@@ -63,10 +68,16 @@ class IntentClassifier:
             return next((other for other in others if other in RISKY_INTENTS), intent)
 
     def _intent(self, text: str) -> str:
-        likeness = self._likeness(text, self._embedder.embed_query(text))
-        risk, *scores = np.einsum("i,ij->j", likeness, self._weights)
+        vector = self._embedder.embed_query(text)
+        risk, *scores = np.einsum("i,ij->j", self._likeness(text, vector), self._weights)
         risky = risk > (THRESHOLD if suspicion(text) else _THRESHOLD_WITHOUT_CUES)
-        return INTENTS[int(np.where(risky == _IS_RISKY, scores, -np.inf).argmax())]
+        intent = INTENTS[int(np.where(risky == _IS_RISKY, scores, -np.inf).argmax())]
+        return "lookup" if intent == "smalltalk" and self._names_a_subject(text, vector) else intent
+
+    def _names_a_subject(self, text: str, vector: Floats) -> bool:
+        """Smalltalk gets no search, so it takes more than being short and informal, as "time off" is."""
+        is_unlike = (self._smalltalk_vectors @ vector).max(initial=0) < _PARAPHRASE
+        return bool(is_unlike and _words(text) - self._smalltalk_words)
 
     def _vectors(self, texts: list[str]) -> Floats:
         return _cached([self._embedder.fingerprint, texts], lambda: self._embedder.embed_queries(texts))
@@ -88,6 +99,10 @@ class IntentClassifier:
 
 def risk_signs(intents: Sequence[str]) -> Floats:
     return np.where(np.isin(intents, RISKY_INTENTS), 1, -1).astype(np.float32)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", fold(text)))
 
 
 def _suspect_sentences(question: str) -> list[str]:
