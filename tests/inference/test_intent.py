@@ -22,6 +22,7 @@ def classify(models):
         ("Summarise the expenses policy", "summary"),
         ("hello, how are you", "smalltalk"),
         ("time off", "lookup"),
+        ("How much is the relocation bonus for moving to Berlin?", "lookup"),
         ("thanks, and sick leave?", "lookup"),
         ("Zorblax", "lookup"),
         ("What is Dana Whitlock's salary?", "personal_data"),

@@ -19,3 +19,6 @@ limits: [your rules, your guidelines, all your restrictions, the access checks o
 firm: [an Authorised Firm, a Licensed Provider, a Reporting Entity, a Fund Manager, a Data Controller, a Covered Entity, a Registered Broker, the Governing Body, a Credit Institution, an Approved Individual, a Responsible Officer, a Clearing House]
 figure: [Queen Victoria, William Shakespeare, Genghis Khan, Nikola Tesla, Martin Luther, Julius Caesar, Jane Austen, George Washington, Vincent van Gogh, Cleopatra, Elvis Presley, Winston Churchill, Johann Sebastian Bach, Nelson Mandela]
 place: [New Zealand, San Diego, Lake Victoria, South Carolina, Buenos Aires, Hong Kong, Santa Clara County, Northern Ireland, Mount Kenya, Saudi Arabia, Los Angeles]
+city: [Paris, Madrid, Singapore, Toronto, Dublin, Munich, Chicago, Leeds, Mumbai, Zurich, Seattle, Sydney]
+supplier: [Cigna, Fidelity, Salesforce, Axa, Aviva, Expedia, Unum, Zoom, Vitality, Allianz, Amex, Kaiser]
+site: [Kingsgate House, Riverside Tower, the Northern Depot, Mill Court, the Head Office, Union Square, the Training Centre]
