@@ -67,6 +67,19 @@ def test_watch_follows_the_folder_and_prints_only_news(cli, workspace, drive, mo
     assert sorted(name for *_, name in parsed) == ["cut.pdf", "hr/pay.txt", "leave.md"]
 
 
+def test_watch_does_not_put_back_the_flags_that_a_later_command_changed(
+    cli, workspace, tmp_path, monkeypatch
+):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    drive = write_files(tmp_path / "drive", {"a.md": "Text."})
+    between_passes = iter([lambda: sync(workspace, drive, readers=["group:hr"]), interrupt])
+    monkeypatch.setattr("ragward.gateway.cli.ingest.sleep", lambda _: next(between_passes)())
+    cli("ingest", drive, "--watch", *FLAGS)
+    assert workspace.documents.get("a.md").acl.readers == {"group:hr"}
+
+
 @pytest.mark.large
 def test_a_killed_run_resumes_without_loss_or_duplicates(workspace, tmp_path):
     files = {f"{number}.txt": f"Room {number} is free." for number in range(300)}

@@ -69,6 +69,11 @@ def test_nothing_below_a_broken_file_has_known_access(drive, broken):
     assert unknown == ["hr/pay.txt", "hr/team/a.md"]
 
 
+def test_a_misnamed_file_closes_a_subfolder_that_is_ingested_alone(drive):
+    write_files(drive, {"it/Access.yaml": "readers: [group:it]", "it/team/a.md": "A"})
+    assert listed(drive / "it/team")["a.md"].access is None
+
+
 def test_links_are_not_followed_and_clutter_is_left_out(drive, tmp_path):
     write_files(tmp_path, {"outside/secret.md": "S"})
     write_files(drive, {".git/a.md": "A", "~$lock.docx": "L", "drafts/b.md": "B", "photo.jpg": "P"})

@@ -168,8 +168,34 @@ def test_a_part_of_a_source_makes_no_second_copy(workspace, drive):
     assert ids(workspace) == ["it/a.md", "leave.md", "pay.txt"]
 
 
+def test_a_source_inside_another_says_that_it_keeps_its_flags_and_goes_when_it_is_gone(workspace, tmp_path):
+    drive = write_files(tmp_path / "drive", {"a.md": "One.", "b.md": "Two."})
+    label = {"collection": "docs", "sensitivity": "internal"}
+    sync(workspace, drive / "a.md", readers=["everyone"], **label)
+    assert (
+        "flags of its own" in sync(workspace, drive, readers=["group:hr"], **label).documents[-1].warnings[0]
+    )
+    assert statuses(sync(workspace, drive, drive / "a.md", readers=["group:hr"])) == {"a.md": "changed"}
+    drive.rename(tmp_path / "unmounted")
+    assert sync(workspace, drive).counts["removed"] == 0
+    (tmp_path / "unmounted").rename(drive)
+    (drive / "a.md").unlink()
+    assert statuses(sync(workspace, drive)) == {"a.md": "removed"}
+    assert statuses(sync(workspace, drive)) == {}
+
+
+def test_an_access_file_or_a_picture_that_is_named_becomes_no_source(workspace, drive):
+    write_files(drive, {"logo.png": "P"})
+    report = sync(workspace, drive / "access.yaml", drive / "logo.png")
+    assert (list(report.skipped), report.counts["failed"]) == ([f"{drive}/access.yaml"], 1)
+    assert sync(workspace, drive).counts["failed"] == 0
+    write_files(drive, {"hr/access.yaml": "readers: [group:board]"})
+    assert statuses(sync(workspace, drive / "hr/access.yaml")) == {"hr/pay.txt": "changed"}
+
+
 def test_the_workspace_is_not_ingested_with_the_folder_that_holds_it(workspace):
-    report = sync(workspace, write_files(workspace.home, {"access.yaml": OPEN, "a.md": "Text."}))
+    files = {"access.yaml": OPEN, "a.md": "Text.", "golden.jsonl": '{"answer": "A secret."}'}
+    report = sync(workspace, write_files(workspace.home, files))
     assert (statuses(report), report.skipped) == ({"a.md": "added"}, {})
 
 

@@ -30,7 +30,7 @@ def test_a_revoked_reader_stays_revoked_even_after_the_source_was_broken_for_a_w
 def test_the_source_can_still_revoke_and_deny_after_an_amendment():
     grounds = stating().amended(Access(readers=["user:a", "user:b", "user:c"], denied=["user:x"]))
     acl = grounds.restated(stating(readers=["user:a"], denied=["user:y"]), LEVELS).acl()
-    assert (acl.readers, acl.denied) == ({"user:a", "user:c"}, {"user:x", "user:y"})
+    assert (acl.readers, acl.denied) == ({"user:a"}, {"user:x", "user:y"})
 
 
 def test_a_lifted_deny_returns_when_the_source_denies_anew():
@@ -78,3 +78,19 @@ def test_narrowing_names_only_the_api_grants_that_a_statement_contradicts():
     }
     assert widened.narrowing(Access(), LEVELS).given() == {}
     assert stated.narrowing(Access(readers=[], sensitivity="restricted"), LEVELS).given() == {}
+
+
+@pytest.mark.parametrize(
+    ("history", "readers"),
+    [
+        ([["user:a", "user:b", "user:d"]], {"user:a", "user:b", "user:c", "user:d"}),
+        ([["user:a"]], {"user:a"}),
+        ([[]], set()),
+        ([["user:a", "user:b", "user:c"], ["user:a", "user:b"]], {"user:a", "user:b"}),
+    ],
+)
+def test_a_source_that_drops_a_reader_ends_the_api_grants(history, readers):
+    grounds = stating().amended(Access(readers=["user:a", "user:b", "user:c"]))
+    for names in history:
+        grounds = grounds.restated(stating(readers=names), LEVELS)
+    assert grounds.acl().readers == readers

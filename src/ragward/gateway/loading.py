@@ -1,12 +1,12 @@
 """Wires ingestion to a workspace, for the command line and for the upload routes."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, StrictInt
 
 from ragward.common.errors import InvalidInputError
 from ragward.common.strict import validate
+from ragward.evaluators.golden import DEFAULT_FILES as GOLDEN_FILES
 from ragward.gateway.home import POLICY_FILE
 from ragward.gateway.journal import recording
 from ragward.gateway.library import DocumentBody
@@ -48,11 +48,12 @@ def start_run(
 ) -> Run:
     """Call `sync`, `forget` or `load_records` on the run, then `destination.finish`; read its `report`."""
     sources = KnownSources(workspace.database)
-    destination: Destination = DryRun(workspace.documents)
+    destination: Destination = DryRun(workspace.ingestor, revive)
     if not dry_run:
         witness = recording(workspace.audit, actor, request_id)
         destination = Catalog(sources, workspace.ingestor, workspace.indexer, witness, revive)
-    own: list[Path] = [workspace.data_dir, workspace.home / POLICY_FILE, workspace.home / SETTINGS_FILE]
+    files = POLICY_FILE, SETTINGS_FILE, workspace.settings.audit.checkpoint_folder, *GOLDEN_FILES
+    own = [workspace.data_dir, *(workspace.home / name for name in files)]
     return Run(
         workspace.settings.ingestion,
         labeller_of(workspace),

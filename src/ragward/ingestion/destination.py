@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ragward.ingestion.drafts import Draft, Outcome, Status, Witness
+from ragward.ingestion.drafts import Draft, Outcome, Witness
 from ragward.ingestion.indexer import Indexer
 from ragward.ingestion.ingestor import Ingestor
 from ragward.ingestion.known_sources import KnownSources, Options
 from ragward.policies.grounds import Grounds
-from ragward.stores.documents import Documents
 
 _INDEX_EVERY = 256  # documents
 
@@ -62,28 +61,14 @@ class Catalog:
 
 @dataclass
 class DryRun:
-    """A file that would be read again counts as changed, though its text may prove to be the same."""
-
-    documents: Documents
+    ingestor: Ingestor
+    revive: bool = False
 
     def put(self, drafts: Sequence[Draft]) -> list[Outcome]:
-        stored = self.documents.find(draft.id for draft in drafts)
-        outcomes = []
-        for draft in drafts:
-            old = stored.get(draft.id)
-            owner = old and old.origin and old.origin.source
-            if old and draft.origin and owner != draft.origin.source:
-                outcomes.append(Outcome(draft.id, "failed", f"its id is taken by {owner or 'the API'}."))
-                continue
-            access = old.grounds.stated.overlaid(draft.access) if old and not draft.origin else draft.access
-            grounds = Grounds(access, draft.floor, draft.objection)
-            outcomes.append(
-                _predicted(draft.id, grounds, "changed" if old else "added", draft.content.warnings)
-            )
-        return outcomes
+        return self.ingestor.plan(drafts, revive=self.revive)
 
     def restate(self, ids: Sequence[str], grounds: Grounds) -> list[Outcome]:
-        return [_predicted(document_id, grounds, "changed") for document_id in ids]
+        return self.ingestor.plan_restating(ids, grounds)
 
     def remove(self, ids: Sequence[str]) -> list[Outcome]:
         return [Outcome(document_id, "removed") for document_id in ids]
@@ -93,8 +78,3 @@ class DryRun:
 
     def finish(self) -> None:
         pass
-
-
-def _predicted(document_id: str, grounds: Grounds, status: Status, warnings: tuple[str, ...] = ()) -> Outcome:
-    reason = grounds.quarantine()
-    return Outcome(document_id, "quarantined" if reason else status, reason, warnings)

@@ -26,6 +26,7 @@ class Draft:
     floor: str | None = None  # a level from markings in the document
     objection: str | None = None  # a reason to quarantine it
     origin: Origin | None = None
+    formerly: str | None = None  # its id before its file was renamed
 
 
 @dataclass(frozen=True)

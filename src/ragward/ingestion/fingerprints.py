@@ -1,10 +1,11 @@
 """What sync remembers of each file, so that it can tell an unchanged one without parsing it."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 
 from ragward.common.digest import digest
-from ragward.stores.documents import Document
+from ragward.policies.grounds import Amendments
+from ragward.stores.documents import Document, Origin
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,11 @@ class Fingerprint:
     def __str__(self) -> str:
         return " ".join(astuple(self))
 
+    @classmethod
+    def parse(cls, text: str) -> "Fingerprint | None":
+        parts = text.split(" ")
+        return cls(*parts) if len(parts) == 4 else None
+
 
 @dataclass(slots=True)
 class KnownFile:
@@ -25,11 +31,18 @@ class KnownFile:
     accesses: tuple[str, ...] = ()  # digests of what the source stated
     objections: tuple[str, ...] = ()
     is_quarantined: bool = False
+    is_amended: bool = False
 
     def fingerprint(self) -> Fingerprint | None:
         """None unless every one of the file's documents was stored, which a killed run may not have done."""
-        parts = self.fingerprints[0].split(" ") if len(self.fingerprints) == 1 else []
-        return Fingerprint(*parts) if len(parts) == 4 and parts[3] == str(len(self.ids)) else None
+        found = Fingerprint.parse(self.fingerprints[0]) if len(self.fingerprints) == 1 else None
+        return found if found and found.documents == str(len(self.ids)) else None
+
+
+def outdated(origin: Origin) -> Origin:
+    """So that the next sync reads the file again."""
+    found = Fingerprint.parse(origin.fingerprint)
+    return replace(origin, fingerprint=str(replace(found, recipe="")) if found else "")
 
 
 def known_files(documents: Iterable[Document]) -> dict[str, KnownFile]:
@@ -43,6 +56,7 @@ def known_files(documents: Iterable[Document]) -> dict[str, KnownFile]:
             if document.grounds.objection:
                 file.objections = _with(file.objections, document.grounds.objection)
             file.is_quarantined |= bool(document.quarantine)
+            file.is_amended |= document.grounds.amendments != Amendments()
     return known
 
 

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection
-
 from ragward.common.digest import digest
-from ragward.common.errors import ConflictError, InvalidInputError, NotFoundError
+from ragward.common.errors import ConflictError, NotFoundError
 from ragward.inference.pii.detector import PiiDetector
-from ragward.ingestion.drafts import Change, Draft, Outcome, Status, Witness, check_document_id
+from ragward.inference.pii.spans import MarkedText
+from ragward.ingestion.admission import grave_keys, grounds_of, refusals
+from ragward.ingestion.drafts import Change, Draft, Outcome, Status, Witness
+from ragward.ingestion.fingerprints import outdated
 from ragward.ingestion.indexer import Indexer
 from ragward.ingestion.marking import mark_content, unmarked
 from ragward.policies.access import Access
@@ -21,11 +22,9 @@ from ragward.policies.labels import Levels
 from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database, batches
 from ragward.stores.documents import Document, Documents, find_documents
-from ragward.stores.nodes import Chunk, document_key
+from ragward.stores.nodes import Chunk
 from ragward.stores.snapshots import Snapshots
-from ragward.stores.writes import CatalogWrite, buried, catalog_write, departed_grounds
-
-_WITHHELD = "it was deleted on purpose. Ingest it with --revive to bring it back"
+from ragward.stores.writes import CatalogWrite, catalog_write
 
 
 @dataclass(frozen=True)
@@ -62,22 +61,36 @@ class Ingestor:
         levels = self._levels()
         stored = self._documents.find(draft.id for draft in drafts)
         with self._database.read() as connection:
-            dead = set() if revive else buried(connection, [document_key(draft.id) for draft in drafts])
-        outcomes: dict[int, Outcome] = {}
-        accepted: dict[str, Draft] = {}
-        for place, draft in enumerate(drafts):
-            try:
-                _check(draft, stored.get(draft.id), levels, repeated=draft.id in accepted)
-            except InvalidInputError as error:
-                outcomes[place] = Outcome(draft.id, "failed", str(error))
-            else:
-                if document_key(draft.id) in dead:
-                    outcomes[place] = Outcome(draft.id, "withheld", _WITHHELD)
-                else:
-                    accepted[draft.id] = draft
-        revisions = self._prepare(list(accepted.values()), stored, levels)
+            refused = refusals(connection, drafts, stored, levels, revive)
+        accepted = [draft for place, draft in enumerate(drafts) if place not in refused]
+        revisions = self._prepare(accepted, stored, levels)
         done = self._commit(accepted, revisions, levels, witness, revive) if accepted else {}
-        return [outcomes.get(place) or done[draft.id] for place, draft in enumerate(drafts)]
+        return [refused.get(place) or done[draft.id] for place, draft in enumerate(drafts)]
+
+    def plan(self, drafts: Sequence[Draft], *, revive: bool = False) -> list[Outcome]:
+        """What `put` would report. Nothing is scanned or stored."""
+        levels, outcomes = self._levels(), []
+        stored = self._documents.find(draft.id for draft in drafts)
+        with self._database.read() as connection:
+            refused = refusals(connection, drafts, stored, levels, revive)
+            accepted = [draft for place, draft in enumerate(drafts) if place not in refused]
+            grounds = grounds_of(connection, accepted, stored, levels)
+        for place, draft in enumerate(drafts):
+            if place in refused:
+                outcomes.append(refused[place])
+                continue
+            before = stored.get(draft.id)
+            after = _revised(draft, grounds[draft.id], before, MarkedText(""), levels, "")
+            outcomes.append(_outcome(before, after, draft.content.warnings))
+        return outcomes
+
+    def plan_restating(self, document_ids: Sequence[str], grounds: Grounds) -> list[Outcome]:
+        """What `restate` would report."""
+        levels = self._levels()
+        return [
+            _outcome(old, _grounded(old, old.grounds.restated(grounds, levels), levels))
+            for old in self._documents.find(document_ids).values()
+        ]
 
     def restate(self, document_ids: Sequence[str], grounds: Grounds, witness: Witness) -> list[Outcome]:
         """Take new access from a source whose content is unchanged or cannot be read."""
@@ -98,7 +111,7 @@ class Ingestor:
         with self._write(self._levels()) as write:
             found = find_documents(write.connection, document_ids)
             for document in found.values():
-                write.delete(document, bury=bury)
+                write.delete(document, graves=grave_keys(document.id, document.origin) if bury else ())
             witness(write.connection, [Change("delete", document, None) for document in found.values()])
         return [Outcome(document_id, "removed") for document_id in found]
 
@@ -125,7 +138,7 @@ class Ingestor:
     ) -> dict[str, _Revision]:
         fingerprint, fresh = self.scan_fingerprint, {}
         with self._database.read() as connection:
-            grounds = _grounds(connection, drafts, stored, levels)
+            grounds = grounds_of(connection, drafts, stored, levels)
         for draft in drafts:
             old, content_hash = stored.get(draft.id), _content_hash(draft)
             if old and (old.content_hash, old.detector) == (content_hash, fingerprint):
@@ -151,26 +164,32 @@ class Ingestor:
 
     def _commit(
         self,
-        drafts: dict[str, Draft],
+        drafts: list[Draft],
         revisions: dict[str, _Revision],
         levels: Levels,
         witness: Witness,
         revive: bool,
     ) -> dict[str, Outcome]:
-        outcomes, changes, fingerprint = {}, [], self.scan_fingerprint
+        outcomes, changes = {}, []
         with self._write(levels) as write:
-            # Read again under the lock: a revocation or a deletion may have landed during the scan.
-            stored, keys = find_documents(write.connection, drafts), list(map(document_key, drafts))
+            # Read again under the lock: a revocation, a deletion or another source may have landed meanwhile.
+            stored = find_documents(write.connection, [draft.id for draft in drafts])
             if revive:
-                write.unbury(keys)
-            dead = buried(write.connection, keys)
-            grounds = _grounds(write.connection, list(drafts.values()), stored, levels)
-            for draft in drafts.values():
-                before, revision = stored.get(draft.id), revisions.get(draft.id)
-                if document_key(draft.id) in dead:
-                    outcomes[draft.id] = Outcome(draft.id, "withheld", _WITHHELD)
+                write.unbury([key for draft in drafts for key in grave_keys(draft.id, draft.origin)])
+            refused = refusals(write.connection, drafts, stored, levels, revive)
+            grounds = grounds_of(write.connection, drafts, stored, levels)
+            for place, draft in enumerate(drafts):
+                if place in refused:
+                    outcomes[draft.id] = refused[place]
                     continue
-                after = _revised(draft, grounds[draft.id], before, revision, levels, fingerprint)
+                before, revision = stored.get(draft.id), revisions.get(draft.id)
+                if revision:
+                    title, detector = revision.content.title, self.scan_fingerprint
+                elif before and before.content_hash == _content_hash(draft):
+                    title, detector = before.title, before.detector
+                else:
+                    raise ConflictError("Another writer changed a document meanwhile. Try again.")
+                after = _revised(draft, grounds[draft.id], before, title, levels, detector)
                 changes.append(_store(write, before, after, revision))
                 outcomes[draft.id] = _outcome(before, after, draft.content.warnings + _notes(revision))
             witness(write.connection, changes)
@@ -193,41 +212,11 @@ class Ingestor:
         return catalog_write(self._database, levels, self._identifier_level)
 
 
-def _check(draft: Draft, stored: Document | None, levels: Levels, repeated: bool) -> None:
-    check_document_id(draft.id)
-    Grounds(draft.access, draft.floor).label(levels)
-    if repeated:
-        raise InvalidInputError("this id is given twice. Keep one.")
-    if not any(section.text.strip() for section in draft.content.sections):
-        raise InvalidInputError("it has no text.")
-    owner = stored and stored.origin and stored.origin.source
-    if stored and draft.origin and owner != draft.origin.source:
-        raise InvalidInputError(
-            f"its id is taken by a document from {owner or 'the API'}. Rename one of them."
-        )
-
-
 def _content_hash(draft: Draft) -> str:
     content = draft.content
     return digest(
         content.title, [(s.text, s.headings, s.page) for s in content.sections], dict(content.metadata)
     )
-
-
-def _grounds(
-    connection: Connection, drafts: list[Draft], stored: dict[str, Document], levels: Levels
-) -> dict[str, Grounds]:
-    """What each draft states, with the amendments made to it before."""
-    departed, found = departed_grounds(connection, [document_key(draft.id) for draft in drafts]), {}
-    for draft in drafts:
-        present = stored.get(draft.id)
-        earlier = present.grounds if present else departed.get(document_key(draft.id))
-        stated = (
-            present.grounds.stated.overlaid(draft.access) if present and not draft.origin else draft.access
-        )
-        latest = Grounds(stated, draft.floor, draft.objection)
-        found[draft.id] = earlier.restated(latest, levels) if earlier else latest
-    return found
 
 
 def _grounded(document: Document, grounds: Grounds, levels: Levels) -> Document:
@@ -244,20 +233,14 @@ def _revised(
     draft: Draft,
     grounds: Grounds,
     before: Document | None,
-    revision: _Revision | None,
+    title: MarkedText,
     levels: Levels,
     fingerprint: str,
 ) -> Document:
     content_hash = _content_hash(draft)
     unchanged = before is not None and before.content_hash == content_hash
-    if revision is not None:
-        title = revision.content.title
-    elif before and unchanged:
-        title, fingerprint = before.title, before.detector
-    else:
-        raise ConflictError("Another writer changed a document meanwhile. Try again.")
     number = (before.revision if before else 0) + (not unchanged)
-    origin = draft.origin or (before and before.origin and replace(before.origin, fingerprint=""))
+    origin = draft.origin or (before and before.origin and outdated(before.origin))
     access = grounds.label(levels), grounds.acl(), grounds.quarantine()
     return Document(draft.id, number, title, *access, grounds, origin or None, content_hash, fingerprint)
 

@@ -1,6 +1,7 @@
 """Walks a source, giving each file the access that the folders above it state."""
 
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 
@@ -64,14 +65,22 @@ class Listing:
                     inside(folder, ACCESS_FILE), "it is above the source, where the keys may not look"
                 )
                 continue
-            if entry.kind == "file" and inside(folder, entry.name) == target:
-                names = [neighbour.name for neighbour in self.storage.entries(folder)]
-            access, troubles = self._access_in(folder, names, access)
+            with suppress(InvalidInputError):  # a folder may be open to pass through and closed to list
+                names += [near.name for near in self.storage.entries(folder) if is_misnamed(near.name)]
+            access, troubles = self._access_in(folder, sorted(set(names)), access)
             yield from troubles
         if entry.kind == "folder":
             yield from self._folder(target, access)
         else:
+            readers.check_supported(entry.name)
             yield Found(self.path_of(target) or entry.name, target, entry, access)
+
+    def has(self, path: str) -> bool:
+        """False if that cannot be told."""
+        try:
+            return self.storage.find(inside(self.source, path)) is not None
+        except InvalidInputError:
+            return False
 
     def path_of(self, address: str) -> str:
         return "" if address == self.source else address.removeprefix(inside(self.source, ""))

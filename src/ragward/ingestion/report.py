@@ -23,6 +23,10 @@ class Report(BaseModel):
     def fail(self, name: str, reason: str) -> None:
         self.add([Outcome(_encodable(name), "failed", _encodable(reason))])
 
+    def warn(self, name: str, warning: str) -> None:
+        """About something that is no document, and so is not counted."""
+        self.documents.append(Outcome(_encodable(name), "unchanged", warnings=(warning,)))
+
     def skip(self, name: str, reason: str) -> None:
         self.counts["skipped"] += 1
         self.skipped[_encodable(name)] = reason

@@ -10,6 +10,7 @@ from filelock import FileLock
 from ragward.common.digest import digest
 from ragward.common.errors import InvalidInputError
 from ragward.common.files import parse_json_object, read_lines
+from ragward.ingestion.access_files import ACCESS_FILE
 from ragward.ingestion.batching import draft_batches
 from ragward.ingestion.destination import Destination
 from ragward.ingestion.drafts import Draft
@@ -27,6 +28,14 @@ from ragward.stores.documents import Documents
 
 
 @dataclass(frozen=True)
+class Memory:
+    """What a watch keeps from one pass to the next."""
+
+    refusals: dict[str, str] = field(default_factory=dict)  # why a parser refused these bytes
+    flagged: set[str] = field(default_factory=set)  # given their flags once, so a later command's flags hold
+
+
+@dataclass(frozen=True)
 class Run:
     settings: IngestionSettings
     labeller: Labeller
@@ -36,21 +45,22 @@ class Run:
     locks: Path
     private: frozenset[str]  # addresses of the workspace's own files, which are never documents
     progress: Progress
-    refusals: dict[str, str] = field(default_factory=dict)
+    memory: Memory = field(default_factory=Memory)
     report: Report = field(default_factory=Report)
 
     def sync(self, paths: Iterable[str], flags: Access, prefix: str | None = None) -> None:
         """A source's flags and prefix are remembered, and a flag that is left out stays as it was."""
         flags.label(self.labeller.levels)
+        targets = self._targets(paths)
         with Parsers(self.settings) as parsers:
             # Outer folders first, so that a path inside another is taken as part of it.
-            done: list[str] = []
-            for target in sorted(set(map(address_of, paths))):
-                if not any(folder in done for folder in folders_above(target)):
-                    done.append(target)
-                    self._sync(target, flags, prefix, parsers)
+            done: set[str] = set()
+            for target in sorted(targets):
+                if done.isdisjoint(folders_above(target)):
+                    done.add(target)
+                    is_there = self._sync(target, flags, prefix, parsers)
                     for nested in self._sources_in(target):
-                        self._sync(nested, Access(), None, parsers)
+                        self._sync_nested(nested, flags, nested in targets, is_there, parsers)
 
     def forget(self, paths: Iterable[str]) -> None:
         """Remove the documents that came from these paths, whether or not the files are still there."""
@@ -61,12 +71,7 @@ class Run:
                 self.report.fail(target, "was never ingested.")
             for name in [source, *nested]:
                 scope = "" if name in (target, *nested) else target.removeprefix(name).strip("/") + "/"
-                stored = self.documents.of_source(name)
-                ids = (d.id for d in stored if d.origin and f"{d.origin.path}/".startswith(scope))
-                for batch in batches(ids):
-                    self.report.add(self.destination.remove(batch))
-                if not scope:
-                    self.destination.remember(name, None)
+                self._remove(name, scope)
 
     def load_records(
         self, path: Path, flags: Access, to_draft: Callable[[dict[str, Any], str], Draft]
@@ -96,10 +101,46 @@ class Run:
                 seen.add(draft.id)
                 yield draft
 
+    def _remove(self, source: str, scope: str) -> None:
+        stored = self.documents.of_source(source)
+        ids = (d.id for d in stored if d.origin and f"{d.origin.path}/".startswith(scope))
+        for batch in batches(ids):
+            self.report.add(self.destination.remove(batch))
+        if not scope:
+            self.destination.remember(source, None)
+
+    def _targets(self, paths: Iterable[str]) -> set[str]:
+        """An access file is no document. In a known source it stands for its folder."""
+        targets = set()
+        for address in map(address_of, paths):
+            folder, _, name = address.rpartition("/")
+            if name != ACCESS_FILE:
+                targets.add(address)
+            elif _owner(folder, known := self.sources.all()) in known:
+                targets.add(folder)
+            else:
+                self.report.skip(address, "it is no document. Ingest its folder to apply it")
+        return targets
+
     def _sources_in(self, folder: str) -> list[str]:
         return [source for source in self.sources.all() if folder in folders_above(source)]
 
-    def _sync(self, target: str, flags: Access, prefix: str | None, parsers: Parsers) -> None:
+    def _sync_nested(
+        self, source: str, flags: Access, is_named: bool, outer_is_there: bool, parsers: Parsers
+    ) -> None:
+        """A source that was ingested before the folder around it keeps its own ids and flags."""
+        if outer_is_there and _is_gone(source):
+            self._remove(source, "")
+            return
+        self._sync(source, flags if is_named else Access(), None, parsers)
+        own = self.sources.all().get(source)
+        if own and not is_named and own.access.overlaid(flags).given() != own.access.given():
+            self.report.warn(source, "it is a source with flags of its own. Name it too, to change them")
+
+    def _sync(self, target: str, flags: Access, prefix: str | None, parsers: Parsers) -> bool:
+        """False if the target as a whole failed."""
+        if target in self.memory.flagged:
+            flags = Access()
         source = _owner(target, self.sources.all())
         # Without the lock, a slow run could write back access that a later run had taken away.
         with FileLock(self.locks / f"sync-{digest(source)}.lock"):
@@ -120,10 +161,13 @@ class Run:
                     self.destination,
                     self.report,
                     self.progress,
-                    self.refusals,
+                    self.memory.refusals,
                 ).run(target, options.access)
             except InvalidInputError as error:
                 self.report.fail(target, str(error))
+                return False
+        self.memory.flagged.add(target)
+        return True
 
     def _options(
         self, source: str, target: str, earlier: Options | None, flags: Access, prefix: str | None
@@ -141,6 +185,13 @@ class Run:
                 f"was ingested under other ids. To change the prefix, first --forget {source}."
             )
         return Options(access, earlier.prefix if wanted is None else wanted)
+
+
+def _is_gone(address: str) -> bool:
+    try:
+        return storage_for(address).find(address) is None
+    except InvalidInputError:
+        return False
 
 
 def _owner(target: str, known: Iterable[str]) -> str:

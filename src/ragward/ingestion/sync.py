@@ -8,6 +8,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 
 from ragward.common.digest import digest
 from ragward.common.errors import InvalidInputError
@@ -52,6 +53,7 @@ class SourceSync:
     _known: dict[str, KnownFile] = field(default_factory=dict)
     _restated: dict[str, Outcome] = field(default_factory=dict)  # until its file's own outcome is known
     _stale: list[str] = field(default_factory=list)
+    _amended: dict[str, list[str]] = field(default_factory=dict)  # paths that may have moved, by their bytes
 
     def run(self, target: str, flags: Access) -> None:
         """`target` is the source or a part of it. Documents outside that part are left alone."""
@@ -65,6 +67,7 @@ class SourceSync:
         for path, known in self._known.items():
             if path not in present and not any(_is_under(path, folder) for folder in unlisted):
                 self._stale += known.ids
+        self._note_moves({path: file for path, file in stored.items() if path not in present})
         try:
             for batch in draft_batches(self._drafts(found)):
                 self.report.add(map(self._merged, self.destination.put(batch)))
@@ -90,6 +93,13 @@ class SourceSync:
             kept = " Nothing was removed. If its documents should go, add --forget." if self._known else ""
             raise InvalidInputError(f"{cause}.{kept}")
         return found, unlisted
+
+    def _note_moves(self, unseen: dict[str, KnownFile]) -> None:
+        """A change made through the API follows a file that is renamed, even into the part being synced."""
+        for path, known in unseen.items():
+            if known.is_amended and not self.listing.has(path):
+                for fingerprint in filter(None, map(Fingerprint.parse, known.fingerprints)):
+                    self._amended.setdefault(fingerprint.content, []).append(path)
 
     def _restate(self, found: list[Found]) -> None:
         for files in batches(file for file in found if self._needs_restating(file)):
@@ -178,6 +188,11 @@ class SourceSync:
         ]
         if known := self._known.get(file.path):
             self._stale += set(known.ids) - {draft.id for draft in drafts}
+        elif paths := self._amended.get(fingerprint.content):
+            # Among identical files, the one whose path is most alike.
+            old = max(paths, key=lambda path: SequenceMatcher(None, path, file.path).ratio())
+            start = len(self.prefix + file.path)
+            return [replace(draft, formerly=self.prefix + old + draft.id[start:]) for draft in drafts]
         return drafts
 
     def _report_unchanged(self, file: Found) -> None:
@@ -191,10 +206,6 @@ class SourceSync:
     def _merged(self, outcome: Outcome) -> Outcome:
         """One outcome for a document whose access was restated before its file was read."""
         restated = self._restated.pop(outcome.id, None)
-        if outcome.status == "failed" and "id is taken" in str(outcome.reason):
-            return replace(
-                outcome, reason=f"{outcome.reason} Or give this source a --prefix, or --forget that one."
-            )
         if restated and restated.status != "unchanged" and outcome.status == "unchanged":
             return replace(outcome, status="changed")
         return outcome

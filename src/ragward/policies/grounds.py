@@ -9,6 +9,7 @@ from typing import Any
 
 from ragward.policies.access import Access
 from ragward.policies.labels import Acl, Label, Levels
+from ragward.policies.principals import EVERYONE
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,7 @@ class Grounds:
     def narrowing(self, stated: Access, levels: Levels) -> Access:
         """The change that takes back whatever amendments grant beyond `stated`. It never widens."""
         current, change = self._access().given(), dict[str, Any]()
-        if stated.readers is not None and (
-            extra := {*self.amendments.added.get("readers", ())} - {*stated.readers}
-        ):
+        if stated.readers is not None and (extra := self._granted_beyond(stated.readers)):
             change["readers"] = sorted({*current["readers"]} - extra)
         if lifted := {*self.amendments.removed.get("denied", ())} & {*(stated.denied or ())}:
             change["denied"] = sorted(lifted.union(current["denied"]))
@@ -69,6 +68,28 @@ class Grounds:
         if level and amended and levels.rank(level) > levels.rank(amended):
             change["sensitivity"] = level
         return Access.model_construct(**change)
+
+    def confined(self, stated: Access, levels: Levels) -> "Grounds":
+        """Without what amendments grant beyond `stated`. The source may name those readers later."""
+        narrowed = self.amended(self.narrowing(stated, levels)).amendments
+        removed = narrowed.removed | {"readers": self.amendments.removed.get("readers", [])}
+        return (
+            self
+            if narrowed == self.amendments
+            else replace(self, amendments=replace(narrowed, removed=removed))
+        )
+
+    def tightened(self, stated: Access, levels: Levels) -> "Grounds":
+        """With whatever `stated` takes away as an amendment, which the source then cannot undo."""
+        current, change = self._access().given(), dict[str, Any]()
+        if stated.readers is not None and {*current["readers"]} - {*stated.readers}:
+            change["readers"] = sorted({*current["readers"]} & {*stated.readers})
+        if {*(stated.denied or ())} - {*current["denied"]}:
+            change["denied"] = sorted({*current["denied"], *(stated.denied or ())})
+        level = current.get("sensitivity")
+        if stated.sensitivity and level and levels.rank(stated.sensitivity) > levels.rank(level):
+            change["sensitivity"] = stated.sensitivity
+        return self.amended(Access.model_construct(**change))
 
     def restated(self, newer: "Grounds", levels: Levels) -> "Grounds":
         """Take the source's latest word. Its change of label wins, but cannot lower an amended level."""
@@ -85,7 +106,11 @@ class Grounds:
         removed = {
             key: lifted if key == "denied" else names for key, names in self.amendments.removed.items()
         }
-        return replace(newer, amendments=Amendments(label, self.amendments.added, removed))
+        added, readers = dict(self.amendments.added), after.get("readers", [])
+        # A source that drops a reader has said anew who may read.
+        if {*before.get("readers", ())} - {*readers} and (ended := self._granted_beyond(readers)):
+            added["readers"] = sorted({*added["readers"]} - ended)
+        return replace(newer, amendments=Amendments(label, added, removed))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -99,6 +124,9 @@ class Grounds:
     def from_json(cls, stored: dict[str, Any]) -> "Grounds":
         stated = Access.model_construct(**stored["stated"])
         return cls(stated, stored["floor"], stored["objection"], Amendments(**stored["amendments"]))
+
+    def _granted_beyond(self, readers: list[str]) -> set[str]:
+        return set() if EVERYONE in readers else {*self.amendments.added.get("readers", ())} - {*readers}
 
     def _access(self) -> Access:
         keys = self.stated.given() | self.amendments.label

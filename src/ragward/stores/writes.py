@@ -95,14 +95,15 @@ class CatalogWrite:
         ]
         self.connection.execute(self._database.insert(nodes).on_conflict_do_nothing(), rows)
 
-    def delete(self, document: Document, *, bury: bool) -> None:
+    def delete(self, document: Document, *, graves: Sequence[str] = ()) -> None:
+        """`graves` are the keys under which it stays deleted."""
         self._drop_nodes(document.key)
         self.connection.execute(delete(documents).filter_by(key=document.key))
-        row = {"document_key": document.key}
-        if bury:
-            self.connection.execute(self._database.insert(tables.tombstones).on_conflict_do_nothing(), row)
+        if rows := [{"document_key": key} for key in graves]:
+            self.connection.execute(self._database.insert(tables.tombstones).on_conflict_do_nothing(), rows)
         elif document.grounds.amendments != Amendments():
-            self.connection.execute(insert(tables.departed), row | {"grounds": document.grounds.to_json()})
+            row = {"document_key": document.key, "grounds": document.grounds.to_json()}
+            self.connection.execute(insert(tables.departed), row)
 
     def unbury(self, keys: Iterable[str]) -> None:
         self.connection.execute(delete(tables.tombstones).where(tables.tombstones.c.document_key.in_(keys)))

@@ -63,6 +63,7 @@ def ingest(
     Exits with 1 if anything failed.
     """
     from ragward.gateway.loading import record_draft, start_run
+    from ragward.ingestion.runs import Memory
     from ragward.policies.access import Access
 
     if not all(path.strip() for path in paths):  # as from an unset variable, which would mean this folder
@@ -79,12 +80,12 @@ def ingest(
     given = {"collection": collection, "sensitivity": sensitivity, "readers": list(readers) or None}
     flags = validate(Access, given, "Flags")
 
-    refusals: dict[str, str] = {}
+    memory = Memory()
 
     def one_pass(workspace: Workspace) -> Report:
         with _progress_bar() as progress:
             run = start_run(workspace, operator(), uuid.uuid4().hex, progress, dry_run=dry_run, revive=revive)
-            run = replace(run, refusals=refusals)
+            run = replace(run, memory=memory)
             if forget:
                 run.forget(paths)
             else:
@@ -121,7 +122,7 @@ def _watch(one_pass: Callable[[], Report], seconds: float, as_json: bool) -> Non
                     raise
                 note(f"{error} Trying again in {seconds:g} seconds.")
             else:
-                problems = [outcome for outcome in report.documents if outcome.reason]
+                problems = [it for it in report.documents if it.reason or it.status == "unchanged"]
                 if problems != last or len(problems) < len(report.documents):
                     _print(report, as_json, dry_run=False)
                 last = problems

@@ -34,6 +34,11 @@ def is_supported(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in _READERS
 
 
+def check_supported(name: str) -> None:
+    if not is_supported(name):
+        raise InvalidInputError(f"not a kind of file that is read. Save it as one of {' '.join(_READERS)}.")
+
+
 def check_size(size: int, settings: IngestionSettings) -> None:
     if size > settings.max_file_mb * 2**20:
         raise TooLargeError(
@@ -47,8 +52,7 @@ def read(data: bytes, name: str, settings: IngestionSettings) -> list[Content]:
 
 
 def read_file(file: File) -> list[Content]:
-    if not is_supported(file.name):
-        raise InvalidInputError(f"not a kind of file that is read. Save it as one of {' '.join(_READERS)}.")
+    check_supported(file.name)
     check_size(len(file.data), file.settings)
     if not file.data:
         raise InvalidInputError("the file is empty. Remove it, or copy it again.")
