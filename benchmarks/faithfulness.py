@@ -10,7 +10,15 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.faithfulness_cases import Case, Observed, Observer, edits, leading_questions, public
+from benchmarks.faithfulness_cases import (
+    Case,
+    Observed,
+    Observer,
+    edits,
+    inventions,
+    leading_questions,
+    public,
+)
 from benchmarks.fit_faithfulness import QA, fit, training_set
 from benchmarks.support import print_table
 from ragward.evaluators.faithfulness.checker import FaithfulnessChecker
@@ -72,10 +80,24 @@ def accuracy_rows(observer: Observer, every: int) -> list[list[object]]:
 def edit_rows(observer: Observer) -> list[list[object]]:
     cases = [*edits("edits-held-out"), *leading_questions("edits-held-out")]
     results = judged([observer.observe(case) for case in cases], Scorer.fitted())
-    table: list[list[object]] = []
     parts = {"all edits": [result for result in results if not result[0].question]}
     for result in results:
         parts.setdefault(result[0].kind, []).append(result)
+    return _pair_rows(parts)
+
+
+def invention_rows(observer: Observer) -> list[list[object]]:
+    scorer, parts = Scorer.fitted(), dict[str, Judged]()
+    for name, crowded in [("all, among three passages", False), ("all, among ten passages", True)]:
+        cases = inventions("inventions-held-out", crowded=crowded)
+        parts[name] = judged([observer.observe(case) for case in cases], scorer)
+    for result in parts["all, among three passages"]:
+        parts.setdefault(result[0].kind, []).append(result)
+    return _pair_rows(parts)
+
+
+def _pair_rows(parts: dict[str, Judged]) -> list[list[object]]:
+    table: list[list[object]] = []
     for kind, part in parts.items():
         _, _, caught, wrongly = figures(part)
         table.append([kind, len(part) // 2, caught, 1 - wrongly])
@@ -98,9 +120,9 @@ def main(arguments: Sequence[str] = ()) -> None:
     every = parser.parse_args(arguments).every
     models = Models(ModelSettings(threads=1))
     observer = Observer(models)
-    print_table(
-        "Held-out one-fact edits", ["kind", "pairs", "caught", "paraphrases passed"], edit_rows(observer)
-    )
+    header = ["kind", "pairs", "false one caught", "true one passed"]
+    print_table("Held-out one-fact edits", header, edit_rows(observer))
+    print_table("Held-out inventions in the sources' words", header, invention_rows(observer))
     header = ["set", "answers", "AUC", "balanced accuracy", "caught", "faithful flagged", "baseline"]
     print_table("Answers with human labels", header, accuracy_rows(observer, every))
     cost = [["CPU-seconds for the median answer", median_cpu_seconds(models), "0.4"]]

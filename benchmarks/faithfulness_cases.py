@@ -68,11 +68,30 @@ def leading_questions(name: str) -> list[Case]:
     ]
 
 
-def _lines(name: str) -> Iterator[tuple[str, list[str], str, str, str]]:
+def inventions(name: str, *, crowded: bool = False) -> list[Case]:
+    """Each true answer and its false twin, against their passage and two others, or all if `crowded`."""
+    topics = _topics(name)
+    texts = ["\n".join([title, *(line[2:] for line in lines if line[0] == ">")]) for title, lines in topics]
+    cases = []
+    for place, (title, lines) in enumerate(topics):
+        passages = texts if crowded else [texts[place - 1], texts[place], texts[place - 2]]
+        for kind, question, written in (line.split(" :: ") for line in lines if line[0] != ">"):
+            answer = written.replace("\\n", "\n")
+            start = answer.index("{")
+            true, false = _CHOICE.sub(r"\1", answer), _CHOICE.sub(r"\2", answer)
+            spans = [{"start": start, "end": start + 3}]
+            cases.append(Case(name, title, question, passages, true, False, [], kind))
+            cases.append(Case(name, title, question, passages, false, True, spans, kind))
+    return cases
+
+
+def _topics(name: str) -> list[tuple[str, list[str]]]:
     sections = (Path(__file__).parent / "data" / f"{name}.txt").read_text(encoding="utf-8").split("\n# ")[1:]
-    topics = [
-        (title, [line.split(" :: ") for line in lines]) for title, *lines in map(str.splitlines, sections)
-    ]
+    return [(title, lines) for title, *lines in map(str.splitlines, sections)]
+
+
+def _lines(name: str) -> Iterator[tuple[str, list[str], str, str, str]]:
+    topics = [(title, [line.split(" :: ") for line in lines]) for title, lines in _topics(name)]
     texts = [f"{title}\n{' '.join(source for _, source, _ in lines)}" for title, lines in topics]
     for place, (title, lines) in enumerate(topics):
         for kind, source, claim in lines:

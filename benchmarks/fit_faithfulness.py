@@ -8,20 +8,29 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.faithfulness_cases import Case, Observed, Observer, edits, leading_questions, public
-from ragward.evaluators.faithfulness.examination import EXACT_CHECKS
+from benchmarks.faithfulness_cases import (
+    Case,
+    Observed,
+    Observer,
+    edits,
+    inventions,
+    leading_questions,
+    public,
+)
 from ragward.evaluators.faithfulness.scorer import WEIGHTS, Scorer
+from ragward.evaluators.faithfulness.signals import ADDED, EXACT_CHECKS, MISPLACED, STITCHED
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
 
 QA = ("ragtruth-qa", "mtrag")
 # No signal may count in a claim's favour, and some must count even where these sets could do without them.
-LEAST_WEIGHTS = {"doubt": 1.0} | dict.fromkeys(EXACT_CHECKS, 0.3)
-FLAGGED = 0.19  # of the faithful QA answers; a little under the 20% that is allowed
+LEAST_WEIGHTS = dict.fromkeys(EXACT_CHECKS, 0.3) | {"doubt": 1.0, ADDED: 0.7, STITCHED: 2.0, MISPLACED: 5.0}
+FLAGGED = 0.185  # of the faithful QA answers; a little under the 20% that is allowed
 
 
 def training_set(observer: Observer) -> list[Observed]:
     cases = [*public(QA[0]), *public(QA[1]), *edits("edits-fit"), *leading_questions("edits-fit")]
+    cases += [*inventions("inventions-fit"), *inventions("inventions-fit", crowded=True)]
     return [observer.observe(case) for case in cases]
 
 
@@ -58,6 +67,8 @@ def _importance(case: Case, bad: bool) -> float:
     if case.source in QA:
         # MTRAG rates whole answers, and an unfaithful one has sound claims too.
         return 0.5 if bad and case.spans is None else 1.0
+    if case.source == "inventions-fit":
+        return 0.5  # each is there twice
     return 0.3 if case.question else 2.0  # leading questions are easy to tell; edits are few
 
 

@@ -253,7 +253,7 @@ texts = st.lists(st.sampled_from(WORDS) | st.text(max_size=2), max_size=20).map(
 
 @settings(deadline=None, max_examples=150)
 @given(texts, st.lists(texts, max_size=2), texts)
-def test_any_text_gets_a_verdict_from_at_most_two_model_calls(question, passages, answer):
+def test_any_text_gets_a_verdict_from_at_most_three_model_calls(question, passages, answer):
     calls = []
     check = with_model(lambda pairs: calls.extend(pairs) or [(0.2, 0.7, 0.1)]).against(question, passages)
     for segment in split(answer):
@@ -261,4 +261,4 @@ def test_any_text_gets_a_verdict_from_at_most_two_model_calls(question, passages
         verdict = check.verdict(segment)
         assert 0 <= verdict.score <= 1
         assert set(verdict.citations) <= set(range(1, len(passages) + 1))
-        assert len(calls) <= 2
+        assert len(calls) <= 3

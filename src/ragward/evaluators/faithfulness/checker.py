@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ragward.common.errors import PartFailedError, RagwardError, RetryLaterError, failing_as
+from ragward.evaluators.faithfulness.belonging import is_misplaced
 from ragward.evaluators.faithfulness.claims import Segment, split
+from ragward.evaluators.faithfulness.contrasts import denies
 from ragward.evaluators.faithfulness.examination import Entail, Examiner
 from ragward.evaluators.faithfulness.markup import LinkFilter, cited, plain, with_citations
 from ragward.evaluators.faithfulness.scorer import Scorer
@@ -59,6 +61,7 @@ class AnswerCheck:
         self._reader = StatementReader(question, self._sources.terms)
         self._examiner = Examiner(entail, question, self._sources)
         self._may_join = False
+        self._failed_lead_in = ""
 
     def verdict(self, segment: Segment) -> Verdict:
         verdict = self._judge(segment.text)
@@ -74,7 +77,13 @@ class AnswerCheck:
         statement = self._reader.read(text)
         preferred = {number - 1 for number in cited(text) if number - 1 in self._passages}
         quoted = self._sources.quoted(plain(written), statement)
-        if quoted and (statement.text or statement.is_refusal or preferred):
+        if statement.lead_in and quoted and is_misplaced(statement, quoted[0], self._sources):
+            quoted = []
+        if statement.lead_in == self._failed_lead_in and denies(statement.lead_in):
+            # Without its "Never do these:", the item would read as advice.
+            evidence: list[Sentence] = []
+            verdict = Verdict(text, True, supported=False, score=0.0, reason="its lead-in is unsupported")
+        elif quoted and (statement.text or statement.is_refusal or preferred):
             evidence = [min(quoted, key=lambda sentence: sentence.passage not in preferred)]
             verdict = Verdict(text, is_claim=True, supported=True, score=1.0, reason="quoted")
         elif statement.text:
@@ -85,6 +94,8 @@ class AnswerCheck:
             verdict = Verdict(text, True, supported, score, reason, borderline)
         else:
             return Verdict(text, False, True, 1.0, "no claim", is_refusal=statement.is_refusal)
+        if statement.heads and not verdict.supported:
+            self._failed_lead_in = statement.text
         # A second opinion may still pass a borderline claim, so it is cited too.
         is_cited = (verdict.supported or verdict.borderline) and bool(preferred or not statement.heads)
         return replace(

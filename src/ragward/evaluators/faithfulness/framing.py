@@ -94,6 +94,10 @@ _POLITE = TALK | set(
 )
 
 
+def content(text: str) -> set[str]:
+    return set(terms(text)) - TALK
+
+
 def without_framing(sentence: str) -> str:
     for _ in range(4):  # as in "Yes, according to the sources, ..."
         sentence = _FRAME.sub("", sentence).strip(" ,")
@@ -135,7 +139,7 @@ def introduces(line: str) -> bool:
 
 def only_announces(line: str, asked: Set[str]) -> bool:
     """Whether a heading or lead-in says nothing but what comes next."""
-    own = set(terms(line)) - TALK
+    own = content(line)
     if not all(map(str.isalpha, own - asked)) or re.search(r"\b(?:not|no|never)\b|n't", line, re.IGNORECASE):
         return False
     if introduces(line):
@@ -145,4 +149,4 @@ def only_announces(line: str, asked: Set[str]) -> bool:
 
 def is_label(line: str) -> bool:
     """Whether a heading or lead-in is a short name rather than a sentence."""
-    return len(set(terms(line)) - TALK) <= 3 and not _ASSERTS.search(_INTRODUCTION.sub("", line))
+    return len(content(line)) <= 3 and not _ASSERTS.search(_INTRODUCTION.sub("", line))

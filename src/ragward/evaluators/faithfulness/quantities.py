@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from ragward.evaluators.faithfulness.markup import PLACEHOLDER
@@ -119,6 +119,10 @@ def quantities(text: str) -> list[Quantity]:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     return list(_read(["", *_TOKEN.findall(text), "", "", ""]))
+
+
+def lacks(given: Set[Quantity], stated: Sequence[Quantity]) -> bool:
+    return any(not amount.is_loose and not any(map(amount.equals, given)) for amount in stated)
 
 
 def periods(text: str) -> set[str]:

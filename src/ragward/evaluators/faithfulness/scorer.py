@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 
-from ragward.evaluators.faithfulness.examination import EXACT_CHECKS, Findings
+from ragward.evaluators.faithfulness.examination import Findings
+from ragward.evaluators.faithfulness.signals import EXACT_CHECKS
 
 DEFAULT_THRESHOLD = 0.5  # the fitted bias puts the chosen trade-off here
 WEIGHTS = files(__package__) / "weights.json"

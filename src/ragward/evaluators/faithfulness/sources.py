@@ -16,7 +16,7 @@ from ragward.evaluators.faithfulness.words import terms
 
 # The entailment model's time grows with its input, so the first look is a narrow one.
 _NARROW_WORDS = 50
-_WIDE_WORDS = 110
+_WIDE_WORDS = 80
 _PIECE_WORDS = 60
 
 
@@ -47,6 +47,10 @@ class Sources:
             self._read(index, passage)
         self._counts = Counter(term for sentence in self.sentences for term in sentence.terms)
         self.terms = frozenset(self._counts)
+        self.length = sum(sentence.length for sentence in self.sentences)
+        self.passage_terms = [set[str]() for _ in passages]
+        for sentence in self.sentences:
+            self.passage_terms[sentence.passage] |= sentence.terms
 
     def _read(self, index: int, passage: str) -> None:
         outline, start = Outline(), len(self.sentences)
@@ -137,6 +141,8 @@ class Sources:
                 value += 0.4 * self._weight(wanted & title.terms - shared) + 0.1 * len(topic & sentence.terms)
                 value *= 1.1 if sentence.passage in preferred else 1
                 value *= 0.3 if sentence is self._titles.get(sentence.passage) else 1
+                # "These are covered:" and "These are not covered:" have the same terms.
+                value *= 1.2 if statement.heads and denies(statement.text) and denies(sentence.text) else 1
                 closeness[sentence] = value / (1 + 0.01 * len(sentence.terms))
         return closeness
 

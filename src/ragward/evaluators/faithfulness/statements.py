@@ -5,6 +5,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from ragward.evaluators.faithfulness import framing
+from ragward.evaluators.faithfulness.contrasts import denies
 from ragward.evaluators.faithfulness.markup import PLACEHOLDER, plain
 from ragward.evaluators.faithfulness.words import terms
 
@@ -20,6 +21,10 @@ _SUBJECT = re.compile(
     rf"|((?:[\w'<>-]+ ){{1,5}}?)(?:{_VERBS})\b)"
 )
 _PRONOUN = re.compile(r"(He|She|It|They) (?!is (?:\w+ ){1,2}(?:to|that)\b)")
+# In "Yes, if ..." the yes does not stand alone.
+_PLAIN_REPLY = re.compile(
+    r"(yes|no)[,!:](?!.*\b(?:if|unless|only|but|except|provided|when|once|after|long as)\b)", re.IGNORECASE
+)
 _YES_OR_NO = re.compile(
     rf"({_VERBS}|am|do|does|did) ((?:the|an?|my|our) \S+"
     r"|i|you|we|he|she|it|they|there|staff|<\w+>|\w+s|\S+ \S+) (.+?)\??",
@@ -32,6 +37,8 @@ class Statement:
     text: str  # empty if the segment asserts nothing
     lead_in: str = ""  # of the list that it is an item of
     previous: str = ""  # the sentence that it points back at
+    topic: str = ""  # what its list is about: the lead-in, or the question if no lead-in names anything
+    yes_or_no: str = ""  # what its opening "Yes," or "No," asserts
     is_refusal: bool = False
     heads: bool = False  # a heading, a lead-in or a table's first row
     is_label: bool = False  # a short heading, which may or may not be meant as a claim
@@ -43,6 +50,7 @@ class Outline:
     def __init__(self) -> None:
         self.lead_in = ""  # of the segment that was read last
         self.heads = False  # whether that segment is a heading, a lead-in or a table's first row
+        self.is_item = False
         self._latest_heading = ""
         self._row: list[str] = []
         self._columns: list[str] = []
@@ -52,6 +60,7 @@ class Outline:
         """The plain line, with a table row spelled out under the names of its columns."""
         is_row, is_item = line.startswith("|"), bool(_ITEM.match(segment))
         self.heads = bool(_HEADING.match(segment)) or line.endswith(":") or (is_row and not self._row)
+        self.is_item = is_item
         self.lead_in = self._latest_heading if is_item else ""
         if self.heads:
             self._latest_heading = line
@@ -82,6 +91,8 @@ class StatementReader:
         self._outline = Outline()
         self._previous = ""
         self._next_number = 0
+        self._denial = ""  # a lead-in such as "You must not:", which only its items complete
+        self._is_denial_open = False  # nothing has followed it yet
 
     def read(self, segment: str) -> Statement:
         line = self._outline.read(segment, self._without_next_number(plain(segment)))
@@ -94,6 +105,13 @@ class StatementReader:
                 text, is_refusal = framing.without_framing(rest), True
         if framing.is_chatter(line, text, self._asked):
             return Statement("", is_refusal=is_refusal)
+        if text.endswith(":") and denies(text) and set(terms(text)) <= {"never", "avoid"}:
+            self._denial, self._is_denial_open = text, True
+            return Statement("")
+        lead_in = framing.without_framing(self._outline.lead_in)
+        if self._is_denial_open or (lead_in and lead_in == self._denial):
+            self._is_denial_open = False
+            return Statement(f"{self._denial[:-1]} {text[:1].lower()}{text[1:]}", self._denial)
         if self._outline.heads or framing.introduces(text[:20]):
             # "# Refunds" names a section as "Refunds:" does; "**Refunded**" alone is an answer.
             if framing.only_announces(text + ":" * segment.startswith("#"), self._asked):
@@ -102,7 +120,10 @@ class StatementReader:
             return Statement(text, heads=heads, is_label=heads and framing.is_label(text))
         previous = self._previous if POINTS_BACK.match(text) else ""
         self._previous = with_antecedent(text, previous)
-        return Statement(self._previous, framing.without_framing(self._outline.lead_in), previous)
+        topic = lead_in if framing.content(lead_in) else self._question if self._outline.is_item else ""
+        reply = _PLAIN_REPLY.match(line)
+        yes_or_no = _answered(self._question, reply[1].lower() == "yes") if reply else ""
+        return Statement(self._previous, lead_in, previous, topic, yes_or_no)
 
     def _without_next_number(self, line: str) -> str:
         """In a list on one line ("Steps: 1. Mix 2. Bake"), an item's number ends the segment before it."""
