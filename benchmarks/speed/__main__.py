@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,7 @@ from ragward.policies.policy import Policy
 from tests.support.gateway import Client, gateway_process, local_sign_in
 from tests.support.llm import FakeLlm
 
+HEAVY_LIBRARIES = {"fastapi", "lancedb", "numpy", "onnxruntime", "presidio_analyzer", "sqlalchemy", "uvicorn"}
 Row = tuple[str, str, str, str, str]  # measure, ours, the peer's, target, met
 
 
@@ -72,10 +74,9 @@ def serving_rows(workspace: Workspace, peer: dict[str, float], questions: list[s
         yield row("from the LLM's last token to ours, median", ours, "", "2 calls", tail <= 2 * call)
 
         errors, health, seconds = serving.concurrent_chats(client, llm, questions)
-        ours = f"{errors} errors, all done in {seconds:.0f} s, slowest health check {health * 1000:.0f} ms"
-        yield row(
-            "200 chats at once on a 2 s LLM", ours, "", "no errors, prompt checks", not errors and health < 1
-        )
+        checks = f"{statistics.median(health) * 1000:.0f} ms, at worst {max(health) * 1000:.0f} ms"
+        ours, met = f"{errors} errors in {seconds:.0f} s; health checks {checks}", max(health) < 1
+        yield row("200 chats at once on a 2 s LLM", ours, "", "no errors, prompt checks", met and not errors)
 
         peak = serving.memory(server.pid, "VmHWM")
         yield row(
@@ -101,12 +102,11 @@ def policy_row() -> Row:
 
 
 def help_row() -> Row:
-    seconds = serving.median_seconds(
-        lambda flag: subprocess.check_output([sys.executable, "-m", "ragward", flag]), ["--help"] * 5
-    )
-    return row(
-        "`ragward --help`", f"{seconds * 1000:.0f} ms", "", "no model or server library", seconds < 0.5
-    )
+    command = [sys.executable, "-X", "importtime", "-m", "ragward", "--help"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = sorted(HEAVY_LIBRARIES.intersection(imports.split()))
+    ours = f"loads {', '.join(loaded) or 'none'}"
+    return row("`ragward --help`", ours, "", "no model or server library", not loaded)
 
 
 def scale_rows() -> Iterator[Row]:

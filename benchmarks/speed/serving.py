@@ -76,8 +76,8 @@ def stream_tail(client: Client, llm: FakeLlm, questions: list[str]) -> float:
     return statistics.median(tails)
 
 
-def concurrent_chats(client: Client, llm: FakeLlm, questions: list[str]) -> tuple[int, float, float]:
-    """Errors, the slowest health check, and the seconds until the last answer."""
+def concurrent_chats(client: Client, llm: FakeLlm, questions: list[str]) -> tuple[int, list[float], float]:
+    """Errors, each health check's seconds, and the seconds until the last answer."""
     llm.reply, llm.delay, llm.piece = reworded, LLM_SECONDS, 10_000
     checks, done = [], threading.Event()
 
@@ -111,4 +111,4 @@ def concurrent_chats(client: Client, llm: FakeLlm, questions: list[str]) -> tupl
     errors = sum(
         isinstance(reply, BaseException) or not reply.text.endswith("[DONE]\n\n") for reply in replies
     )
-    return errors, max(checks), time.perf_counter() - started
+    return errors, checks, time.perf_counter() - started
