@@ -75,3 +75,19 @@ def test_an_outlook_message_with_a_file_and_a_message_attached():
         Section("| Day | Who |\n| --- | --- |\n| Mon | Ann |", ("Attachment rota.csv",)),
         Section("Swap days?", ("Attachment message", "Old")),
     )
+
+
+def test_each_part_is_read_in_the_charset_that_it_names():
+    mail = message("Subject", "")
+    mail.set_content("日本語です".encode("utf-16le"), "text", "plain", params={"charset": "utf-16le"})
+    mail.add_attachment("Привет, коллеги", charset="koi8-r", filename="a.txt")
+    sections = content_of(mail.as_bytes(), "a.eml").sections
+    assert (sections[0].text, sections[-1].text) == ("日本語です", "Привет, коллеги")
+    raw = "Subject: Grüße\nContent-Type: text/plain; charset=iso-8859-1\n\nText."
+    assert [content_of(raw.encode(name), "a.eml").title for name in ("latin-1", "utf-8")] == ["Grüße"] * 2
+
+
+def test_the_plain_form_is_read_if_the_rich_one_is_only_a_picture():
+    mail = message("Party", "Friday at five.")
+    mail.add_alternative('<img src="cid:1">', subtype="html")
+    assert content_of(mail.as_bytes(), "a.eml").sections[0] == Section("Friday at five.")

@@ -10,6 +10,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from ragward.common.errors import InvalidInputError
 from ragward.ingestion.content import PurviewLabel, Section
+from ragward.ingestion.readers.excel_formats import shown
 from tests.support.documents import (
     GUID,
     compound_file,
@@ -142,3 +143,45 @@ def test_encrypted_files_and_zip_bombs_are_refused(name):
         content_of(compound_file({"EncryptedPackage": b"x"}), name)
     with pytest.raises(InvalidInputError, match="unpacks to more than 10 MB"):
         content_of(with_parts(word_file(""), {"big.xml": b" " * 11 * 2**20}), name, max_file_mb=1)
+
+
+@pytest.mark.parametrize(
+    ("value", "pattern", "text"),
+    [
+        (4111111111111111.0, "General", "4111111111111111"),
+        (4111111111111111, "0", "4111111111111111"),
+        (12345678, r"000\-00\-0000", "012-34-5678"),
+        (2125551234, "[<=9999999]###-####;(###) ###-####", "(212) 555-1234"),
+        (5551234, "[<=9999999]###-####;(###) ###-####", "555-1234"),
+        (0.00001, "General", "0.00001"),
+        (2.675, "0.00", "2.68"),
+        (-0.001, "0.00", "0.00"),
+        (1.5, "0.##", "1.5"),
+        (1234567, '#,##0,"k"', "1,235k"),
+        (-1234.5, "#,##0.00;(#,##0.00)", "-1,234.50"),
+        (-5, '0.00" Dr";0.00" Cr"', "5.00 Cr"),
+        (5, 'General" days"', "5 days"),
+        (datetime.timedelta(hours=37, minutes=30), "[h]:mm", "37:30"),
+        (91000, ";;;", ""),
+    ],
+)
+def test_a_number_means_what_its_format_shows(value, pattern, text):
+    assert shown(value, pattern) == text
+
+
+def test_raised_and_struck_out_digits_join_no_other_number():
+    def styled(properties, text):
+        return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
+
+    struck = styled("<w:strike/>", "5") + styled("<w:strike/>", "00")
+    mark = styled('<w:vertAlign w:val="superscript"/>', "1")
+    kept = styled('<w:strike w:val="0"/>', "750")
+    body = f"<w:p>{struck}{kept}{mark}</w:p>"
+    assert text_of(word_file(body), "a.docx") == "[struck out: 500]750^1"
+    deck = pptx.Presentation()
+    frame = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9).text_frame
+    frame.text = "25"
+    note = frame.paragraphs[0].add_run()
+    note.text = "1"
+    note.font._element.set("baseline", "30000")
+    assert text_of(saved(deck), "a.pptx") == "25^1"

@@ -116,3 +116,13 @@ def test_a_purview_label_in_xmp_alone_is_read():
         canvas.setCatalogEntry("Metadata", PDFStream(content=xmp))
 
     assert content_of(pdf_file(draw), "a.pdf").purview_labels == (PurviewLabel(GUID),)
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_page_that_is_turned_is_read_like_an_upright_one(degrees):
+    def turned(canvas):
+        canvas.setPageRotation(degrees)
+        for x, y, text in sorted(column(60, LEFT) + column(300, RIGHT), key=lambda line: -line[1]):
+            canvas.drawString(x, y, text)
+
+    assert text_of(pdf_file(turned, pagesize=(800, 800)), "a.pdf") == f"{LEFT}\n\n{RIGHT}"

@@ -220,3 +220,25 @@ def test_sent_text_is_split_at_headings_and_otherwise_kept():
         Section("C", ("Bands", "Top")),
         Section("Bare"),
     )
+
+
+def test_a_header_over_several_columns_stays_with_each():
+    text = text_of("Region,2023,,2024,\n,H1,H2,H1,H2\nEU,1,2,3,4\n", "a.csv")
+    assert text.splitlines()[0] == "| Region | 2023 H1 | 2023 H2 | 2024 H1 | 2024 H2 |"
+
+
+def test_a_row_without_a_figure_is_no_new_header():
+    assert text_of("Name,Days\nAnn,5\n\nBob,n/a\nCy,7\n", "a.csv").count("---") == 2
+
+
+def test_a_stray_quotation_mark_does_not_swallow_rows():
+    with pytest.raises(InvalidInputError, match="line 2 is never closed"):
+        text_of('id,note\n1,"cut\n2,fine\n3,"whole"\n4,last\n', "a.csv")
+
+
+def test_records_are_found_and_keep_their_sensitivity_at_any_depth():
+    rows = [{"id": 1, "text": "One.", "Sensitivity": "restricted"}, {"id": 2, "test": {"sensitivity": 0.9}}]
+    found = contents_of(json.dumps({"total": 2, "data": {"items": rows}}), "a.json")
+    assert [(one.part, one.declared_sensitivities) for one in found] == [("1", ("restricted",)), ("2", ())]
+    whole = content_of(json.dumps({"title": "Cases", "items": rows}), "a.json")
+    assert whole.declared_sensitivities == ("restricted",)

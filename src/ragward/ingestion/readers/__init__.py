@@ -12,7 +12,7 @@ from ragward.ingestion.readers.outline import tidy
 from ragward.ingestion.settings import IngestionSettings
 
 # Raise this when a reader gives other text for the same bytes: every file is then read again.
-VERSION = 1
+VERSION = 2
 
 _SUFFIXES = {
     "markdown": ".md .markdown .mdx",

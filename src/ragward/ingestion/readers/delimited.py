@@ -32,12 +32,25 @@ def read(file: File) -> list[Content]:
         raise InvalidInputError(
             f"the quotation mark that opens a cell in row {len(rows)} is never closed. Close it."
         )
+    if any("\n" in cell for row in rows for cell in row):
+        _refuse_runaway_quote(text, separator)
     outline.tables(rows)
     return [Content("", outline.sections())]
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+
+
+def _refuse_runaway_quote(text: str, separator: str) -> None:
+    """A stray mark swallows the rows up to the next one, which is then followed by text."""
+    cell = re.compile(rf'(?:^|{re.escape(separator)}) *"((?:[^"]|"")*+)"', re.MULTILINE)
+    for found in cell.finditer(text):
+        if "\n" in found[1] and text[found.end() : found.end() + 1] not in f"{separator}\n ":
+            line = text.count("\n", 0, found.start(1)) + 1
+            raise InvalidInputError(
+                f"the quotation mark that opens a cell in line {line} is never closed. Close it."
+            )
 
 
 def _fit(sample: str, separator: str) -> int:

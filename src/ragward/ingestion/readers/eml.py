@@ -4,6 +4,7 @@ import codecs
 import email
 import email.policy
 import mimetypes
+from contextlib import suppress
 from dataclasses import replace
 from email.message import EmailMessage
 from typing import cast
@@ -29,19 +30,31 @@ def read(file: File) -> list[Content]:
 
 def _mail(message: EmailMessage, file: File) -> Mail:
     mail = Mail(
-        _header(message, "Subject"),
-        {name: _header(message, name) for name in ("From", "To", "Cc", "Date")},
-        _header(message, "msip_labels"),
-        "confidential" in _header(message, "Sensitivity").lower(),
+        _header(message, "Subject", file),
+        {name: _header(message, name, file) for name in ("From", "To", "Cc", "Date")},
+        _header(message, "msip_labels", file),
+        "confidential" in _header(message, "Sensitivity", file).lower(),
     )
     _collect(message, mail, file)
     return mail
 
 
-def _header(message: EmailMessage, name: str) -> str:
+def _header(message: EmailMessage, name: str, file: File) -> str:
     """Read as free text, since the address parser fails on much that mail programs write."""
-    values = [value for key, value in message.raw_items() if key.lower() == name.lower()]
+    raw = (value for key, value in message.raw_items() if key.lower() == name.lower())
+    # Some programs write accents with no encoded word, in the body's code page.
+    values = [
+        value if value.isascii() else _text(value.encode(errors="surrogateescape"), message, file)
+        for value in raw
+    ]
     return "; ".join(str(email.policy.default.header_fetch_parse("X-Text", value)) for value in values)
+
+
+def _text(data: bytes, part: EmailMessage, file: File) -> str:
+    charset = part.get_content_charset()
+    if charset in ("utf-16le", "utf-16be"):  # these have no byte order mark
+        data = data.decode(charset, "replace").encode()
+    return replace(file, data=data).text(charset)
 
 
 def _collect(part: EmailMessage, mail: Mail, file: File) -> None:
@@ -54,8 +67,12 @@ def _collect(part: EmailMessage, mail: Mail, file: File) -> None:
         shown = [
             form for form in inner if form.is_multipart() or form.get_content_subtype() in ("plain", "html")
         ]
-        for form in [form for form in shown if form.get_payload()][-1:]:
-            _collect(form, mail, file)
+        for form in reversed(shown):
+            own = replace(mail, bodies=[])
+            _collect(form, own, file)
+            if own.body().sections():
+                mail.bodies += own.bodies
+                break
     elif inner:
         for child in inner:
             _collect(child, mail, file)
@@ -63,10 +80,11 @@ def _collect(part: EmailMessage, mail: Mail, file: File) -> None:
         data = cast(bytes, part.get_payload(decode=True) or b"")
         is_text = kind in ("text/plain", "text/html") or part.get_content_maintype() == "multipart"
         if is_text and not name:
-            mail.bodies.append(
-                (replace(file, data=data).text(part.get_content_charset()), kind == "text/html")
-            )
+            mail.bodies.append((_text(data, part, file), kind == "text/html"))
         else:
+            if part.get_content_maintype() == "text" and part.get_content_charset():
+                with suppress(InvalidInputError):  # no text after all, which its reader will report
+                    data = _text(data, part, file).encode("utf-8-sig")
             name = name or "file"
             mail.attachments.append(
                 (name if "." in name else name + (mimetypes.guess_extension(kind) or ""), data)

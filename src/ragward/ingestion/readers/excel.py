@@ -1,6 +1,5 @@
 """Workbooks: each sheet's tables under its name, with values as the cells show them."""
 
-import datetime
 import io
 import re
 import warnings
@@ -10,6 +9,7 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from ragward.ingestion.content import Content
+from ragward.ingestion.readers.excel_formats import shown
 from ragward.ingestion.readers.file import File
 from ragward.ingestion.readers.office import Package, all_text, drawn_lines
 from ragward.ingestion.readers.outline import Outline
@@ -62,7 +62,7 @@ def read(file: File) -> list[Content]:
 
 def _rows(sheet: Any, xml: bytes) -> list[list[str]]:
     sheet.reset_dimensions()  # some programs write a wrong size, which would cut the sheet short
-    rows = [[_shown(cell) for cell in row] for row in sheet.iter_rows()]
+    rows = [[shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
     for merged in _MERGED.findall(xml):
         left, top, _, bottom = range_boundaries(merged.decode())
         if top <= len(rows) and left <= len(rows[top - 1]):
@@ -75,36 +75,6 @@ def _rows(sheet: Any, xml: bytes) -> list[list[str]]:
         for row in rows:
             row[hidden] = [""] * len(row[hidden])
     return rows
-
-
-def _shown(cell: Any) -> str:
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    if isinstance(value, int | float):
-        return _number(value, cell.number_format or "General")
-    return str(value).replace("_x000D_", "")
-
-
-def _number(value: float, number_format: str) -> str:
-    """Keep what a format means (percent, currency, unit, leading zeros, rounding) and drop its padding."""
-    pattern = re.sub(r"\[\$([^]-]*)[^]]*\]", r'"\1"', number_format.split(";")[0])
-    pattern = re.sub(r"\[[^]]*\]|[_*].", "", pattern)
-    parts = re.fullmatch(
-        r'((?:"[^"]*"|\\.|[^#0?"\\])*)([#0?,]*[#0?])(?:\.([#0?]+))?((?:"[^"]*"|\\.|[^#0?",\\])*)', pattern
-    )
-    if not parts:
-        return f"{value:.15g}"
-    before, after = (re.sub(r'["\\]', "", text) for text in (parts[1], parts[4]))
-    if "%" in re.sub(r'"[^"]*"|\\.', "", pattern):
-        value *= 100
-    # The nudge rounds halves away from zero, as Excel does.
-    digits = f"{abs(value) * (1 + 1e-15):{',' if ',' in parts[2] else ''}.{len(parts[3] or '')}f}"
-    return f"{'-' if value < 0 else ''}{before}{digits.zfill(parts[2].count('0'))}{after}"
 
 
 def _add_remarks(outline: Outline, package: Package, part: str) -> None:

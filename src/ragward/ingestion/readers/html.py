@@ -8,7 +8,7 @@ from lxml import etree
 
 from ragward.ingestion.content import Content
 from ragward.ingestion.readers.file import File
-from ragward.ingestion.readers.outline import Outline
+from ragward.ingestion.readers.outline import Outline, raised
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCK_NAMES = (
@@ -16,7 +16,9 @@ _BLOCK_NAMES = (
     "footer form header hr legend li main ol option p pre section summary table td th tr ul"
 )
 _BLOCKS = frozenset([*_BLOCK_NAMES.split(), *_HEADINGS])
-UNSHOWN = frozenset(["title", "script", "style", "template", "noscript", "nav", "svg", "iframe", "del", "s"])
+UNSHOWN = frozenset(
+    ["title", "script", "style", "template", "noscript", "nav", "svg", "iframe", "del", "s", "strike"]
+)
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _CHARSET = re.compile(rb"""<(?:meta|\?xml)[^>]*?(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _MAX_SPAN = 200
@@ -174,8 +176,8 @@ class _Flow:
 def _opening_text(element: Any) -> str:
     if element.tag == "img" and " " in element.get("alt", "").strip():
         return f" (Image: {element.get('alt').strip()}) "
-    # `10<sup>6</sup>` and a footnote mark after a figure must not read as a longer number.
-    return ("^" if element.tag == "sup" and (element.text or "").isdigit() else "") + (element.text or "")
+    text: str = element.text or ""
+    return raised(text) if element.tag == "sup" else text
 
 
 def _rows(table: Any) -> list[Any]:

@@ -25,10 +25,14 @@ class Mail:
     attachments: list["tuple[str, bytes | Mail]"] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def content(self, file: File) -> Content:
+    def body(self) -> Outline:
         outline = Outline(self.subject)
         for body, is_html in self.bodies:
             (add_html if is_html else add_text)(outline, body)
+        return outline
+
+    def content(self, file: File) -> Content:
+        outline = self.body()
         body_edges = Content("", outline.sections()).edges()
         outline.paragraph(
             "\n".join(f"{name}: {tidy(text)}" for name, text in self.fields.items() if text.strip())
@@ -41,7 +45,8 @@ class Mail:
                 found = _read_attachment(inner, attachment)
             except InvalidInputError as error:
                 if inner.suffix not in _PICTURES:
-                    warnings.append(f"An attachment ({inner.suffix[:8]!a}) was not read: {error}")
+                    cause = error if readers.is_supported(name) else "not a kind of file that is read."
+                    warnings.append(f"An attachment ({inner.suffix[:8]!a}) was not read: {cause}")
                 continue
             outline.include(f"Attachment {name}", (part for item in found for part in _titled(item, inner)))
             attached += found

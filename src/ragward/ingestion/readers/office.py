@@ -13,7 +13,7 @@ from ragward.common.errors import InvalidInputError, TooLargeError
 from ragward.ingestion.content import PurviewLabel
 from ragward.ingestion.readers import purview
 from ragward.ingestion.readers.file import File
-from ragward.ingestion.readers.outline import Outline
+from ragward.ingestion.readers.outline import Outline, raised
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _MAX_EXPANSION = 10  # times the largest file allowed
@@ -107,7 +107,12 @@ def all_text(element: Any, path: str = ".") -> str:
 
 
 def drawn_line(paragraph: Any) -> str:
-    return "".join(" " if node.tag == "br" else node.text or "" for node in paragraph.iter("t", "br"))
+    return "".join(" " if node.tag == "br" else _drawn_text(node) for node in paragraph.iter("t", "br"))
+
+
+def _drawn_text(node: Any) -> str:
+    text: str = node.text or ""
+    return raised(text) if node.xpath("../rPr[@baseline > 0]") else text
 
 
 def drawn_lines(element: Any) -> list[str]:

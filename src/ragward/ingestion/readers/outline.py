@@ -13,6 +13,7 @@ _INVISIBLE = re.compile(
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 _FIGURE = re.compile(r"(?!(19|20)\d\d$)\W*\d[\d\W]*")  # a year may head a column
+_NO_FIGURE = re.compile(r"(?i)\W*(n\W?a|tb[acd]|none|null|nil|unknown|pending)?\W*")
 _MAX_HEADING_LENGTH = 300
 LIST_ITEM = re.compile(r"\s*([-*+•◦▪‣●■]|\(?(\d{1,3}|[a-z])[.)])\s")
 
@@ -20,6 +21,11 @@ LIST_ITEM = re.compile(r"\s*([-*+•◦▪‣●■]|\(?(\d{1,3}|[a-z])[.)])\s")
 def tidy(text: str) -> str:
     """One line with single spaces and no invisible characters."""
     return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).translate(_LIGATURES).split())
+
+
+def raised(text: str) -> str:
+    """An exponent, or a footnote mark after a figure, must not read as a longer number."""
+    return f"^{text}" if text.strip().isdigit() else text
 
 
 def join_wrapped(first: str, second: str) -> str:
@@ -140,9 +146,17 @@ def _header_row(grid: Sequence[Sequence[str]]) -> int:
             and len(below) > len(columns)
             and not any(map(_FIGURE.fullmatch, grid[row + 1]))
         )
-        if not is_sparse and not is_note:
+        if (not is_sparse and not is_note) or _spans_columns(grid[row : row + 3]):
             return row
     return len(grid) if len(grid) <= len(filled) or max(map(len, grid)) < 2 else 0
+
+
+def _spans_columns(rows: Sequence[Sequence[str]]) -> bool:
+    """Such as `Region | 2023 | | 2024 |` above `| H1 | H2 | H1 | H2`, and figures below those."""
+    width = max(map(len, rows))
+    padded = [[*cells, *[""] * (width - len(cells))] for cells in rows]
+    has_gap = any(padded[0][n] and not padded[0][n - 1] for n in range(2, width))
+    return has_gap and sum(map(bool, padded[0][1:])) > 1 and _has_two_header_rows(padded)
 
 
 def _table_end(grid: list[list[str]], start: int) -> int:
@@ -163,7 +177,10 @@ def _starts_table(block: list[Sequence[str]], previous: list[Sequence[str]]) -> 
     if any(_FIGURE.fullmatch(cell) for cell in header):
         return False
     # Words stand where the table above had figures, or in columns that it did not reach.
-    over_figures = any(cell and _FIGURE.fullmatch(above) for cell, above in zip(header, last, strict=False))
+    over_figures = any(
+        not _NO_FIGURE.fullmatch(cell) and _FIGURE.fullmatch(above)
+        for cell, above in zip(header, last, strict=False)
+    )
     used = {column for cells in previous[-50:] for column, cell in enumerate(cells) if cell}
     return over_figures or any(cell and column not in used for column, cell in enumerate(header))
 

@@ -4,6 +4,7 @@ import io
 import logging
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -46,7 +47,7 @@ def read(file: File) -> list[Content]:
         with pdfplumber.open(io.BytesIO(file.data)) as pdf:
             if b"MicrosoftIRMServices" in file.data and b"/EncryptedPayload" in file.data:
                 raise InvalidInputError(_ENCRYPTED)
-            pages = [_read_page(page) for page in pdf.pages]
+            pages = [_read_page(_upright(page)) for page in pdf.pages]
             labels = _labels(pdf)
     except PdfminerException as error:
         if isinstance(error.args[0], PDFEncryptionError):
@@ -95,6 +96,17 @@ def _scan_pictures(pages: list[_Page], file: File) -> tuple[str, ...]:
         "OCR found no text there." if available else "For OCR, install tesseract and set `ocr_languages`."
     )
     return (f"Pages that are pictures were not read: {', '.join(unread)}. {remedy}",)
+
+
+def _upright(page: Any) -> Any:
+    """The page turned so that most of its text is level, as columns and tables are found in level text."""
+    turns = Counter(round(math.degrees(math.atan2(c["matrix"][1], c["matrix"][0]))) % 360 for c in page.chars)
+    turn = max((0, 90, 180, 270), key=turns.__getitem__)
+    if not turn:
+        return page
+    page.close()
+    page.page_obj.rotate = page.page_obj.attrs["Rotate"] = (page.rotation + turn) % 360
+    return type(page)(page.pdf, page.page_obj, page.page_number)
 
 
 def _read_page(page: Any) -> _Page:

@@ -13,6 +13,7 @@ from ragward.ingestion.readers.outline import Outline, tidy
 from ragward.ingestion.settings import RecordFields
 
 _BODY_FIELDS = ("text", "body", "content")
+_RECORD_FIELDS = ("id", "title", "name", "sensitivity")
 
 
 def read(file: File) -> list[Content]:
@@ -54,16 +55,27 @@ def _records(file: File) -> Iterator[Any]:
             if content := line.lstrip("\ufeff").strip():
                 yield _parse(content, number)
         return
-    if isinstance(whole, dict) and file.suffix == ".json":
-        # An export wraps its records: {"count": 2, "items": [...]}. Other text beside them would be lost.
-        rest = [value for value in whole.values() if isinstance(value, list | dict) or " " in str(value)]
-        if (
-            len(rest) == 1
-            and _is_table(rest[0])
-            and _field(whole, "id", "title", "name", "sensitivity") is None
-        ):
-            whole = rest[0]
+    if file.suffix == ".json":
+        whole = _unwrapped(whole) or whole
     yield from whole if _is_table(whole) else [whole]
+
+
+def _unwrapped(value: Any) -> list[Any] | None:
+    """An export wraps its records: {"count": 2, "items": [...]}. Other text beside them would be lost."""
+    while isinstance(value, dict) and not any(key.lower() in _RECORD_FIELDS for key in value):
+        rest = [inner for inner in value.values() if isinstance(inner, list | dict) or " " in str(inner)]
+        value = rest[0] if len(rest) == 1 else None
+    return value if _is_table(value) else None
+
+
+def _declared(value: Any, is_top: bool = True) -> Iterator[str]:
+    """At any depth, since a record's parts are stored with it. Deeper down, a number is a measurement."""
+    items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, inner in items:
+        if str(key).lower() == "sensitivity" and (is_top or isinstance(inner, str)):
+            yield from (text for _, text in _leaves(inner, ""))
+        else:
+            yield from _declared(inner, is_top=False)
 
 
 def _is_table(value: Any) -> bool:
@@ -94,7 +106,7 @@ def _content(record: Any, part: str | None, fields: RecordFields, stem: str) -> 
             outline.paragraph(paragraph)
     kept = {path: _field(record, path) for path in fields.metadata}
     metadata = {path: _metadata_value(value) for path, value in kept.items() if value is not None}
-    declared = tuple(text for _, text in _leaves(_field(record, "sensitivity"), ""))
+    declared = tuple(dict.fromkeys(_declared(record)))
     return Content(outline.title, outline.sections(), metadata, part, declared_sensitivities=declared)
 
 

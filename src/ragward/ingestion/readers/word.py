@@ -8,7 +8,7 @@ from ragward.ingestion.content import Content
 from ragward.ingestion.readers import purview
 from ragward.ingestion.readers.file import File
 from ragward.ingestion.readers.office import Package
-from ragward.ingestion.readers.outline import Outline, tidy
+from ragward.ingestion.readers.outline import Outline, raised, tidy
 from ragward.ingestion.readers.word_numbering import Numbering
 
 _LEFT_OUT = frozenset(["del", "moveFrom", "pPr", "rPr", "sdtPr", "txbxContent", "rt"])
@@ -86,9 +86,11 @@ class _Document:
             elif self._is_hidden(child):
                 for key in _references(child):
                     self.notes.pop(key, None)
+            elif child.tag == "r":
+                parts.append(_as_set(child, self.text(child)))
             elif child.tag not in _LEFT_OUT:
                 parts.append(_CHARACTERS.get(child.tag) or self.text(child))
-        return "".join(parts)
+        return "".join(parts).replace("][struck out: ", "")
 
     def _is_hidden(self, element: Any) -> bool:
         if element.tag != "r":
@@ -157,6 +159,13 @@ def _children(container: Any, *tags: str) -> Iterator[Any]:
             yield child
         elif child.tag not in _LEFT_OUT:
             yield from _children(child, *tags)
+
+
+def _as_set(run: Any, text: str) -> str:
+    """Raised or struck-out digits must not join their neighbours into another number."""
+    if text.strip() and any(map(_is_set, run.xpath("rPr/strike | rPr/dstrike"))):
+        return f"[struck out: {text}]"
+    return raised(text) if _value([run], "rPr/vertAlign") == "superscript" else text
 
 
 def _references(element: Any) -> set[tuple[str, str]]:
