@@ -1,6 +1,6 @@
 """The peer: LlamaIndex with a metadata filter, and Presidio on the question and each retrieved node.
 
-It runs in an environment of its own: `python peer.py FOLDER < questions.json`, and prints its figures as JSON.
+It runs in an environment of its own: `python peer.py FOLDER < questions.json`, and prints JSON.
 """
 
 import json
