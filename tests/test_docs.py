@@ -16,8 +16,8 @@ INTRODUCTION = """\
 # Settings
 
 Settings live in the workspace's `ragward.toml`. An unknown key is an error. A variable named
-`RAGWARD_<SECTION>__<KEY>` overrides the file, as in `RAGWARD_LLMS__MAIN__MODEL=llama3.2`; write a list or a table in
-it as in TOML. Relative paths start at the workspace. A gateway reads its settings when it starts.
+`RAGWARD_<SECTION>__<KEY>` overrides the file, as in `RAGWARD_LLMS__MAIN__MODEL=llama3.2`; write a list or a
+table in it as in TOML. Relative paths start at the workspace. A gateway reads its settings when it starts.
 """
 
 
