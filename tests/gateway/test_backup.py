@@ -18,6 +18,7 @@ from ragward.stores.migrations import upgrade
 from tests.support.gateway import RunningGateway, running_gateway, serving
 
 ACTOR = "operator:test"
+EXAMS = ("golden.yaml", "policy-tests.yaml")
 HR = ("hana", "people-team")
 
 
@@ -29,6 +30,8 @@ def original(tmp_path_factory, models):
         gateway.put("held", "Nobody may read this.", readers=[])
         gateway.add_rules("p, group:interns, read, *, public, deny")
         gateway.search("annual leave")
+        for name in EXAMS:
+            (gateway.workspace.home / name).write_text(f"# {name}")
         Integrity(gateway.workspace.audit, gateway.workspace.home).checkpoint()
         yield gateway
 
@@ -79,6 +82,7 @@ def test_a_restored_workspace_answers_without_embedding_its_documents_again(
     assert not [text for text in embedded if "27 days" in text]
     assert stat.S_IMODE((cli.home / "data/secret.key").stat().st_mode) == 0o600
     assert list((cli.home / "data/checkpoints").iterdir())
+    assert [(cli.home / name).read_text() for name in EXAMS] == ["# golden.yaml", "# policy-tests.yaml"]
     with served(cli.home, models) as gateway:
         assert gateway.workspace.policies.is_published()
         assert_works_as_before(gateway)

@@ -36,13 +36,15 @@ def test_a_bad_record_fails_alone_with_its_line(cli, workspace, tmp_path):
         '{"id": "b", "text": "Two.", "deny": ["user:eve"]}',
         "{cut",
         '{"id": 7, "text": "Three."}',
-        '{"id": "a", "text": "Again."}',
+        '{"id": "a", "text": "Again.", "readers": ["group:hr"]}',
         '{"id": "c", "text": "Four.", "sensitivity": "secret"}',
+        '{"id": "d", "text": "Five."}',
+        '{"id": "d", "text": "Five.", "denied": ["user:eve"]}',
     ]
     (tmp_path / "r.jsonl").write_text("\r\n".join(lines), encoding="utf-16")
     report = json.loads(cli("ingest", "--records", tmp_path / "r.jsonl", *FLAGS, "--json", status=1).stdout)
     failed = [row["id"].rpartition("r.jsonl ")[2] for row in report["documents"] if row["status"] == "failed"]
-    assert failed == ["line 3", "line 4", "line 6", "c"]
+    assert failed == ["line 3", "line 4", "line 6", "line 8", "line 9", "c"]
     assert {d.id: d.acl.readers for d in workspace.documents.all()} == {"7": {"everyone"}, "a": {"group:hr"}}
 
 

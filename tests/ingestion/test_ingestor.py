@@ -81,6 +81,12 @@ def test_a_bad_draft_fails_alone_and_its_previous_revision_stays(workspace):
     assert workspace.indexer.index(workspace.indexer.live()).count() == 3
 
 
+def test_an_id_given_twice_with_different_access_is_not_taken(workspace):
+    content = content_from_text("", "Text.", {})
+    drafts = [Draft("a", content, OPEN), Draft("a", content, OPEN.overlaid(Access(readers=["group:hr"])))]
+    assert [outcome.status for outcome in workspace.ingestor.put(drafts, unwitnessed)] == ["failed"] * 2
+
+
 def test_an_identifier_raises_only_its_own_node_and_is_not_indexed(workspace, work):
     put(workspace, TEXT + "\n\n# Card\n\nThe company card is 4111 1111 1111 1111.")
     labels = workspace.snapshots.current().labels_by_key

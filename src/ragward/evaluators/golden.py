@@ -15,27 +15,33 @@ from ragward.common.strict import StrictModel, validate
 DEFAULT_FILES = ("golden.yaml", "golden.yml", "golden.jsonl")
 
 
+def _optional(value: Any) -> Any:
+    """YAML is read as text, its words for nothing included."""
+    return None if value in ("", "~", "null") else value
+
+
 def _listed(value: Any) -> Any:
-    if value is None or value == "":
+    if _optional(value) is None:
         return []
     return value if isinstance(value, list | tuple) else [value]
 
 
 Word = Annotated[str, Field(min_length=1)]
+OptionalText = Annotated[str | None, BeforeValidator(_optional)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_listed)]
 
 
 class GoldenQuestion(StrictModel):
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
 
-    id: str | None = None
+    id: OptionalText = None
     question: Word
     history: Words = ()  # the user's earlier turns
     user: Word
     groups: Words = ()
     expected: Words = ()
     forbidden: Words = ()
-    answer: str | None = None
+    answer: OptionalText = None
 
     @property
     def key(self) -> str:
@@ -48,6 +54,9 @@ class GoldenQuestion(StrictModel):
             raise ValueError("the question has no words")
         if not (self.expected or self.forbidden or self.answer):
             raise ValueError("it tests nothing. Give `expected`, `forbidden` or `answer`")
+        # A name that matches nobody would pass every `forbidden`.
+        if self.user.startswith("user:") or any(name.startswith("group:") for name in self.groups):
+            raise ValueError("`user` and `groups` take bare names: ann, not user:ann")
         if both := set(self.expected) & set(self.forbidden):
             raise ValueError(f"{min(both)[:80]!a} is both expected and forbidden. Keep one")
         return self

@@ -1,4 +1,4 @@
-"""A workspace in one ZIP file: its database, key, settings and audit checkpoints.
+"""A workspace in one ZIP file: its database, key, settings, golden set, policy tests and audit checkpoints.
 
 Indexes are left out. They are refilled from the vectors in the database.
 """
@@ -18,6 +18,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from sqlalchemy import Connection, Table, delete, literal, select, update
 
 from ragward.common.errors import ConflictError, InvalidInputError
+from ragward.evaluators.golden import DEFAULT_FILES as GOLDEN_FILES
 from ragward.gateway.audit.events import Event, new_request_id
 from ragward.gateway.home import POLICY_FILE
 from ragward.gateway.identity.tables import browser_sessions
@@ -32,6 +33,7 @@ from ragward.stores.tables import CATALOG_LOCK, index_versions, state
 from ragward.stores.versions import list_versions
 
 _MANIFEST, _KEY = "manifest.json", "secret.key"
+_EXAMS = (*GOLDEN_FILES, "policy-tests.yaml")
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,9 @@ def restore_into(home: Path, path: Path, actor: str) -> Manifest:
 def _fill(archive: ZipFile, workspace: Workspace) -> Manifest:
     home, settings = workspace.home, workspace.settings
     archive.writestr(_KEY, (home / settings.database.key_file).read_bytes())
-    if (home / SETTINGS_FILE).exists():
-        archive.writestr(SETTINGS_FILE, (home / SETTINGS_FILE).read_bytes())
+    for name in (SETTINGS_FILE, *_EXAMS):
+        if (home / name).exists():
+            archive.writestr(name, (home / name).read_bytes())
     # Before the rows, or a newer checkpoint would make the restored log look cut short.
     for checkpoint in (home / settings.audit.checkpoint_folder).glob("*.json"):
         archive.writestr(f"checkpoints/{checkpoint.name}", checkpoint.read_bytes())
@@ -179,7 +182,9 @@ def _add_files(archive: ZipFile, home: Path, settings: Settings) -> None:
         home / settings.database.key_file: archive.read(_KEY),
     }
     for name in archive.namelist():
-        if name.startswith("checkpoints/") and name.endswith(".json"):
+        if name in _EXAMS:
+            files[home / name] = archive.read(name)
+        elif name.startswith("checkpoints/") and name.endswith(".json"):
             files[home / settings.audit.checkpoint_folder / PurePosixPath(name).name] = archive.read(name)
     for path, content in files.items():
         _add_file(path, content)

@@ -1,6 +1,6 @@
 """Whether a draft is taken, and with what access, given what became of its document before."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection
 
@@ -26,7 +26,7 @@ def refusals(
     keys = [[] if revive or draft.id in stored else grave_keys(draft.id, draft.origin) for draft in drafts]
     dead = buried(connection, [key for own in keys for key in own])
     refused: dict[int, Outcome] = {}
-    taken: set[str] = set()
+    taken = contested_ids(drafts)
     for place, draft in enumerate(drafts):
         try:
             _check(draft, stored.get(draft.id), levels, repeated=draft.id in taken)
@@ -37,6 +37,13 @@ def refusals(
             if dead.intersection(keys[place]):
                 refused[place] = Outcome(draft.id, "withheld", _WITHHELD)
     return refused
+
+
+def contested_ids(drafts: Iterable[Draft]) -> set[str]:
+    """Ids given twice with different access. None of them is taken, since the first might be the wider."""
+    first: dict[str, str] = {}
+    stated = ((draft.id, digest(draft.access.given())) for draft in drafts)
+    return {name for name, access in stated if first.setdefault(name, access) != access}
 
 
 def grave_keys(document_id: str, origin: Origin | None) -> list[str]:

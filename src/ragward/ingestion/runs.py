@@ -11,6 +11,7 @@ from ragward.common.digest import digest
 from ragward.common.errors import InvalidInputError
 from ragward.common.files import parse_json_object, read_lines
 from ragward.ingestion.access_files import ACCESS_FILE
+from ragward.ingestion.admission import contested_ids
 from ragward.ingestion.batching import draft_batches
 from ragward.ingestion.destination import Destination
 from ragward.ingestion.drafts import Draft
@@ -25,6 +26,8 @@ from ragward.ingestion.workers import Parsers
 from ragward.policies.access import Access
 from ragward.stores.database import batches
 from ragward.stores.documents import Documents
+
+ToDraft = Callable[[dict[str, Any], str], Draft]  # from a record and its place
 
 
 @dataclass(frozen=True)
@@ -73,33 +76,26 @@ class Run:
                 scope = "" if name in (target, *nested) else target.removeprefix(name).strip("/") + "/"
                 self._remove(name, scope)
 
-    def load_records(
-        self, path: Path, flags: Access, to_draft: Callable[[dict[str, Any], str], Draft]
-    ) -> None:
+    def load_records(self, path: Path, flags: Access, to_draft: ToDraft) -> None:
         """A bad line fails alone. Flags stand in for the keys that a record leaves out."""
         flags.label(self.labeller.levels)
         total = sum(1 for _ in read_lines(path))
         if not total:
             raise InvalidInputError(f"{path} holds no records. Write one JSON object a line.")
-        for batch in draft_batches(self._records(path, total, to_draft)):
-            filled = [replace(draft, access=flags.overlaid(draft.access)) for draft in batch]
-            self.report.add(self.destination.put(filled))
+        for batch in draft_batches(self._unrepeated(path, total, flags, to_draft)):
+            self.report.add(self.destination.put(batch))
 
-    def _records(
-        self, path: Path, total: int, to_draft: Callable[[dict[str, Any], str], Draft]
-    ) -> Iterator[Draft]:
-        seen: set[str] = set()
-        for done, (where, line) in enumerate(read_lines(path)):
+    def _unrepeated(self, path: Path, total: int, flags: Access, to_draft: ToDraft) -> Iterator[Draft]:
+        seen = contested_ids(it for _, it in _records(path, flags, to_draft) if isinstance(it, Draft))
+        for done, (where, record) in enumerate(_records(path, flags, to_draft)):
             self.progress(done, total)
-            try:
-                draft = to_draft(parse_json_object(line, where), where)
-                if draft.id in seen:
-                    raise InvalidInputError("an earlier line has the same id. Keep one.")
-            except InvalidInputError as error:
-                self.report.fail(where, str(error).removeprefix(f"{where}: "))
+            if isinstance(record, str):
+                self.report.fail(where, record)
+            elif record.id in seen:
+                self.report.fail(where, "another line has the same id. Keep one.")
             else:
-                seen.add(draft.id)
-                yield draft
+                seen.add(record.id)
+                yield record
 
     def _remove(self, source: str, scope: str) -> None:
         stored = self.documents.of_source(source)
@@ -185,6 +181,17 @@ class Run:
                 f"was ingested under other ids. To change the prefix, first --forget {source}."
             )
         return Options(access, earlier.prefix if wanted is None else wanted)
+
+
+def _records(path: Path, flags: Access, to_draft: ToDraft) -> Iterator[tuple[str, Draft | str]]:
+    """Each line's place, with its draft or what is wrong with it."""
+    for where, line in read_lines(path):
+        try:
+            draft = to_draft(parse_json_object(line, where), where)
+        except InvalidInputError as error:
+            yield where, str(error).removeprefix(f"{where}: ")
+        else:
+            yield where, replace(draft, access=flags.overlaid(draft.access))
 
 
 def _is_gone(address: str) -> bool:

@@ -69,6 +69,16 @@ def test_a_leak_or_a_golden_set_that_tests_nothing_stops_a_promotion(library, cl
     assert states(cli) == {1: "live", 2: "candidate"}
 
 
+def test_a_candidate_can_replace_a_version_whose_model_is_lost(library, cli, models, contrary_embedder):
+    cli("index", "build", "--embedder", contrary_embedder)
+    cli("index", "promote", "--reason", "to have a model to lose")
+    models.embedder_named(contrary_embedder).embed_documents = lambda texts: [[1.0]]
+    cli("index", "build")
+    assert "live version could not be tested" in cli("index", "promote", status=1).stderr
+    cli("index", "promote", "--reason", "its model is lost")
+    assert serving_version(library) == 3
+
+
 def test_promote_and_rollback_under_load_drop_no_request(library, cli):
     with traffic(library) as more_requests:
         cli("index", "build", "--chunk-tokens", 64)

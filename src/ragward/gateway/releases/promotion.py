@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ragward.common.errors import ConflictError, InvalidInputError
+from ragward.common.errors import ConfigurationError, ConflictError, InvalidInputError, PartFailedError
 from ragward.evaluators.golden import GoldenQuestion
 from ragward.evaluators.results import Assessment, Comparison
 from ragward.gateway.releases.examiner import Examiner
@@ -42,11 +42,18 @@ def promote(
     objections, assessment = [], None
     facts: dict[str, Any] = {"questions": len(questions)}
     if questions:
-        before, after = (examiner.run(questions, version, answers=answers) for version in (live, candidate))
-        comparison = Comparison.of(before, after, f"version {live.number}")
+        after, comparison = examiner.run(questions, candidate, answers=answers), None
+        try:
+            before = examiner.run(questions, live, answers=answers)
+        except (ConfigurationError, PartFailedError) as error:
+            # Its model or its server may be lost, which is when a candidate is needed most.
+            releases.note(str(error))
+            objections.append("the live version could not be tested")
+        else:
+            comparison = Comparison.of(before, after, f"version {live.number}")
+            facts["changes"] = {name: round(change.value, 4) for name, change in comparison.changes.items()}
         assessment = Assessment.of(after, comparison, workspace.settings.evaluation.tolerance, {})
         objections += assessment.failures
-        facts["changes"] = {name: round(change.value, 4) for name, change in comparison.changes.items()}
     if not any(question.expected for question in questions):
         objections.append("the golden set expects no document" if questions else "there is no golden set")
     facts |= {"objections": objections, "reason": reason}
