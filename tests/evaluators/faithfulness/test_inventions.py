@@ -14,9 +14,16 @@ PASSAGES = [
     "Finance > Expenses\nThe following are reimbursed:\n- Hotels\n- Train fares\n\n"
     "The following need a permit:\n- Drones\n\nNever accept a gift from a supplier.",
 ]
-CREDULOUS = FaithfulnessChecker(
-    SimpleNamespace(entailment=SimpleNamespace(probabilities=lambda pairs: [(0.99, 0.005, 0.005)]))
-)
+
+
+def believing(entailment):
+    view = (entailment, 0.995 - entailment, 0.005)
+    return FaithfulnessChecker(
+        SimpleNamespace(entailment=SimpleNamespace(probabilities=lambda pairs: [view]))
+    )
+
+
+CREDULOUS = believing(0.99)
 
 
 @pytest.fixture
@@ -67,6 +74,22 @@ def test_a_claim_spliced_from_unrelated_sentences_fails(last_claim, answer):
 
 def test_a_number_cannot_move_to_another_fact(last_claim):
     assert not last_claim("Visitor badges expire after 90 days.").supported
+
+
+def test_doubt_decides_when_the_model_has_read_all_that_bears_on_the_claim():
+    def passes(subject):
+        others = " ".join(f"{subject} {number} is on loan." for number in range(50))
+        passages = ["The portal shows payslips, rotas and holidays.", others]
+        return believing(0.15).check("", passages, "Refresh the portal.").faithful
+
+    assert not passes("Trolley")
+    assert passes("Portal")
+
+
+def test_an_added_word_that_the_model_rejects_fails_in_long_sources_too():
+    passages = [*PASSAGES, " ".join(f"The accounts of branch {number} are filed." for number in range(99))]
+    answer = "The external auditor signs the annual accounts."
+    assert not believing(0.002).check("", passages, answer).faithful
 
 
 def test_a_small_added_detail_fails(last_claim):
