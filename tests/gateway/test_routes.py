@@ -240,3 +240,15 @@ def test_malformed_questions_count_against_the_rate_limit_so_they_cannot_fill_th
     gateway = start_gateway(limits={"requests_per_minute": 1})
     statuses = [gateway.request("POST", "/v1/query", json={"question": " "}).status_code for _ in range(2)]
     assert statuses == [422, 429]
+
+
+@pytest.mark.parametrize(("path", "more"), [("/access", ""), ("", ', "text": "Closed."')])
+def test_a_repeated_key_cannot_lose_a_deny(gateway, path, more):
+    gateway.put("note", "The office opens at nine.")
+    body = f'{{"denied": ["user:alice"], "denied": []{more}}}'
+    options = {"content": body, "headers": {"Content-Type": "application/json"}}
+    refused = gateway.request("PUT", f"/v1/documents/note{path}", PUBLISHER, **options)
+    assert (refused.status_code, refused.json()["detail"]) == (
+        422,
+        "The body: a key is given twice. Keep one.",
+    )

@@ -1,12 +1,13 @@
 """Storing, reading, relabelling and deleting one document. An id may hold slashes."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends, Request
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from starlette.routing import Match
 from starlette.types import Scope
 
 from ragward.common.errors import InvalidInputError
+from ragward.common.files import parse_json_object
 from ragward.common.replies import DocumentView
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
@@ -24,6 +25,11 @@ class _Route(APIRoute):
         return super().matches(scope)
 
 
+async def no_repeated_keys(request: Request, _: Caller) -> None:
+    """FastAPI would keep the last of two `denied` lists, and so lose the first."""
+    parse_json_object((await request.body()).decode("utf-8-sig", errors="replace"), "The body")
+
+
 router = APIRouter(prefix="/v1/documents", tags=["documents"], route_class=_Route)
 
 
@@ -37,7 +43,7 @@ class AccessView(BaseModel):
     quarantine: str | None
 
 
-@router.put("/{id:path}/access")
+@router.put("/{id:path}/access", dependencies=[Depends(no_repeated_keys)])
 async def change_access(
     id: str, body: Access, caller: Caller, workspace: Gateway, request_id: RequestId
 ) -> AccessView:
@@ -52,7 +58,7 @@ async def change_access(
     )
 
 
-@router.put("/{id:path}")
+@router.put("/{id:path}", dependencies=[Depends(no_repeated_keys)])
 async def put_document(
     id: str, body: DocumentBody, caller: Caller, workspace: Gateway, request_id: RequestId
 ) -> Outcome:
