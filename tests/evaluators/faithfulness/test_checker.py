@@ -109,6 +109,8 @@ def test_numbers_and_placeholders_must_match_whatever_the_model_says(answer):
         "According to the sources, contractors receive paid leave.",
         "I could not find that, but contractors receive paid leave.",
         "I could not find that; contractors receive paid leave.",
+        "The documents do not say that everyone gets a yacht, but they do.",
+        "The passages do not mention free lunches, but there are.",
         "I could not find it and contractors receive paid leave.",
         "The passages do not mention that the director was arrested.",
         "The passages do not say why <PERSON_1> was dismissed.",

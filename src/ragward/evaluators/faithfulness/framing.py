@@ -6,7 +6,7 @@ Whatever is called no claim here is released unchecked, so each rule names the w
 import re
 from collections.abc import Set
 
-from ragward.evaluators.faithfulness.words import terms
+from ragward.evaluators.faithfulness.words import terms, words
 
 _ADJECTIVES = (
     r"(?:(?:the|these|this|those|your|my|all|both|given|provided|available|above|retrieved|two|three|first"
@@ -121,7 +121,8 @@ def after_refusal(sentence: str, asked: Set[str], known: Set[str]) -> str | None
         return None
     if presupposed and clause and _ASSERTS.search(clause[0]):
         return None
-    return "".join(rest).strip(" ,)")
+    after = "".join(rest).strip(" ,)")
+    return None if words(after) and not terms(after) else after  # "..., but they do" asserts the topic
 
 
 def is_chatter(sentence: str, unframed: str, asked: Set[str]) -> bool:
