@@ -93,3 +93,9 @@ def test_a_killed_run_resumes_without_loss_or_duplicates(workspace, tmp_path):
     stored = workspace.documents.count()
     assert len(statuses(sync(workspace, drive))) == 300 - stored > 0
     assert workspace.documents.count() == workspace.indexer.index(workspace.indexer.live()).count() == 300
+
+
+def test_a_json_array_is_refused_whole(cli, workspace, tmp_path):
+    (tmp_path / "r.json").write_text('[\n{"id": "a", "text": "One."},\n{"id": "b", "text": "Two."}\n]')
+    assert "is a JSON array" in cli("ingest", "--records", tmp_path / "r.json", *FLAGS, status=1).stderr
+    assert workspace.documents.count() == 0

@@ -79,6 +79,16 @@ def test_a_revocation_and_a_deletion_follow_a_renamed_folder(workspace, drive, p
     assert statuses(sync(workspace, drive / part, revive=True))["people/t.json#b"] == "added"
 
 
+def test_a_revocation_holds_for_a_file_that_leaves_and_later_returns_under_another_name(workspace, drive):
+    sync(workspace, drive)
+    amend(workspace, "leave.md", denied=["user:bob"])
+    away = (drive / "leave.md").rename(drive.parent / "away.md")
+    assert statuses(sync(workspace, drive)) == {"leave.md": "removed"}
+    away.rename(drive / "holidays.md")
+    sync(workspace, drive)
+    assert workspace.documents.get("holidays.md").acl.denied == {"user:bob"}
+
+
 def test_a_new_file_under_an_old_name_inherits_no_grant(workspace, drive):
     sync(workspace, drive)
     amend(workspace, "hr/pay.txt", readers=["group:hr", "user:c"], sensitivity="public", denied=["user:bob"])

@@ -225,6 +225,8 @@ def test_sent_text_is_split_at_headings_and_otherwise_kept():
 def test_a_header_over_several_columns_stays_with_each():
     text = text_of("Region,2023,,2024,\n,H1,H2,H1,H2\nEU,1,2,3,4\n", "a.csv")
     assert text.splitlines()[0] == "| Region | 2023 H1 | 2023 H2 | 2024 H1 | 2024 H2 |"
+    titled = text_of("Report,,May,,Ann\nA,B,C,D,E,F,G\nx,1,2,3,4,5,6\n", "a.csv")
+    assert titled.startswith("Report May Ann\n\n| A | B |")
 
 
 def test_a_row_without_a_figure_is_no_new_header():

@@ -47,7 +47,7 @@ def contested_ids(drafts: Iterable[Draft]) -> set[str]:
 
 
 def grave_keys(document_id: str, origin: Origin | None) -> list[str]:
-    """A deleted document is known by its id and by its file's bytes, so that a rename does not revive it."""
+    """A document that is gone is known by its id and by its file's bytes, so a rename undoes nothing."""
     keys = [document_key(document_id)]
     if origin and (fingerprint := Fingerprint.parse(origin.fingerprint)):
         part = document_id.partition(f"{origin.path}#")[2]
@@ -59,7 +59,8 @@ def grounds_of(
     connection: Connection, drafts: Sequence[Draft], stored: dict[str, Document], levels: Levels
 ) -> dict[str, Grounds]:
     """What each draft states, with the amendments that still hold."""
-    departed = departed_grounds(connection, [document_key(draft.id) for draft in drafts])
+    keys = {draft.id: grave_keys(draft.id, draft.origin) for draft in drafts}
+    departed = departed_grounds(connection, [key for own in keys.values() for key in own])
     renamed = find_documents(connection, [draft.formerly for draft in drafts if draft.formerly])
     found = {}
     for draft in drafts:
@@ -69,8 +70,8 @@ def grounds_of(
             latest = _sent_again(present, latest, levels)
         elif same := present or renamed.get(draft.formerly or ""):
             latest = same.grounds.restated(latest, levels)
-        elif earlier := departed.get(document_key(draft.id)):
-            # This may be another document under the old id, so it inherits no grant.
+        elif earlier := next((departed[key] for key in keys[draft.id] if key in departed), None):
+            # This may be another document with the old id or bytes, so it inherits no grant.
             limit = Access(readers=[]).overlaid(draft.access)
             latest = earlier.restated(latest, levels).confined(limit, levels)
         found[draft.id] = latest

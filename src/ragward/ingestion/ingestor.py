@@ -111,7 +111,7 @@ class Ingestor:
         with self._write(self._levels()) as write:
             found = find_documents(write.connection, document_ids)
             for document in found.values():
-                write.delete(document, graves=grave_keys(document.id, document.origin) if bury else ())
+                write.delete(document, grave_keys(document.id, document.origin), bury=bury)
             witness(write.connection, [Change("delete", document, None) for document in found.values()])
         return [Outcome(document_id, "removed") for document_id in found]
 

@@ -82,6 +82,10 @@ class Run:
         total = sum(1 for _ in read_lines(path))
         if not total:
             raise InvalidInputError(f"{path} holds no records. Write one JSON object a line.")
+        if next(read_lines(path))[1].startswith("["):
+            raise InvalidInputError(
+                f"{path} is a JSON array. Write one object a line, as `jq -c '.[]'` does."
+            )
         for batch in draft_batches(self._unrepeated(path, total, flags, to_draft)):
             self.report.add(self.destination.put(batch))
 

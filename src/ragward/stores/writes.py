@@ -95,15 +95,16 @@ class CatalogWrite:
         ]
         self.connection.execute(self._database.insert(nodes).on_conflict_do_nothing(), rows)
 
-    def delete(self, document: Document, *, graves: Sequence[str] = ()) -> None:
-        """`graves` are the keys under which it stays deleted."""
+    def delete(self, document: Document, keys: Sequence[str], *, bury: bool) -> None:
+        """`keys` are those by which it is recognised if it comes back."""
         self._drop_nodes(document.key)
         self.connection.execute(delete(documents).filter_by(key=document.key))
-        if rows := [{"document_key": key} for key in graves]:
+        rows = [{"document_key": key} for key in keys]
+        if bury:
             self.connection.execute(self._database.insert(tables.tombstones).on_conflict_do_nothing(), rows)
         elif document.grounds.amendments != Amendments():
-            row = {"document_key": document.key, "grounds": document.grounds.to_json()}
-            self.connection.execute(insert(tables.departed), row)
+            self.connection.execute(delete(tables.departed).where(tables.departed.c.document_key.in_(keys)))
+            self.connection.execute(insert(tables.departed).values(grounds=document.grounds.to_json()), rows)
 
     def unbury(self, keys: Iterable[str]) -> None:
         self.connection.execute(delete(tables.tombstones).where(tables.tombstones.c.document_key.in_(keys)))

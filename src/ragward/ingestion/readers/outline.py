@@ -156,7 +156,8 @@ def _spans_columns(rows: Sequence[Sequence[str]]) -> bool:
     width = max(map(len, rows))
     padded = [[*cells, *[""] * (width - len(cells))] for cells in rows]
     has_gap = any(padded[0][n] and not padded[0][n - 1] for n in range(2, width))
-    return has_gap and sum(map(bool, padded[0][1:])) > 1 and _has_two_header_rows(padded)
+    corner = {cells[0] for cells in padded[:2]} - {""}  # a title row would put a second text there
+    return has_gap and sum(map(bool, padded[0][1:])) > 1 and len(corner) < 2 and _has_two_header_rows(padded)
 
 
 def _table_end(grid: list[list[str]], start: int) -> int:
