@@ -20,7 +20,7 @@ from sqlalchemy import Connection, Table, delete, literal, select, update
 from ragward.common.errors import ConflictError, InvalidInputError
 from ragward.evaluators.golden import DEFAULT_FILES as GOLDEN_FILES
 from ragward.gateway.audit.events import Event, new_request_id
-from ragward.gateway.home import POLICY_FILE
+from ragward.gateway.home import POLICY_FILE, POLICY_TESTS_FILE
 from ragward.gateway.identity.tables import browser_sessions
 from ragward.gateway.keys import Keyring
 from ragward.gateway.settings import SETTINGS_FILE, Settings, load_settings
@@ -33,7 +33,7 @@ from ragward.stores.tables import CATALOG_LOCK, index_versions, state
 from ragward.stores.versions import list_versions
 
 _MANIFEST, _KEY = "manifest.json", "secret.key"
-_EXAMS = (*GOLDEN_FILES, "policy-tests.yaml")
+_EXAMS = (*GOLDEN_FILES, POLICY_TESTS_FILE)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ragward.stores.database import Database
 from ragward.stores.tables import CATALOG_LOCK, state
 
 POLICY_FILE = "policy.csv"
+POLICY_TESTS_FILE = "policy-tests.yaml"
 DATA_FOLDER = "data"
 
 _STARTER_SETTINGS = """\

@@ -67,11 +67,6 @@ class Library:
         for draft in sound:  # before anything is embedded, perhaps remotely
             if (label := draft.access.label(levels)) and not _may_ingest(rights, label):
                 raise ForbiddenError(_FORBIDDEN)
-        # Earlier grants end first, so that new text is never open to more people than its request names.
-        stored = self.documents.find(draft.id for draft in sound)
-        for draft in (draft for draft in sound if draft.id in stored):
-            if (change := stored[draft.id].grounds.narrowing(draft.access, levels)).given():
-                self.ingestor.amend(draft.id, change, witness)
         outcomes = self.ingestor.put(drafts, witness, revive=True)
         self.indexer.catch_up(document_ids=[draft.id for draft in drafts])
         return outcomes

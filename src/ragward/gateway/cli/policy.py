@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from ragward.policies.labels import Label
     from ragward.policies.policy import Policy
 
-TESTS_FILE = "policy-tests.yaml"
 _IDS_SHOWN = 5
 _EXAMPLE = """\
 documents:
@@ -55,15 +54,16 @@ def apply(file: Path | None) -> None:
 @click.argument("tables", nargs=-1, type=click.Path(path_type=Path, dir_okay=False))
 def test(tables: tuple[Path, ...]) -> None:
     """Hold policy.csv against YAML tables of who may read what (policy-tests.yaml by default)."""
+    from ragward.gateway.home import POLICY_TESTS_FILE
     from ragward.gateway.settings import default_home
     from ragward.policies.expectations import failures, load_table
 
     _, checked = _read(None)
     _warn_of_mistakes(checked, _labels_in_use())
-    if not tables and not (default_home() / TESTS_FILE).exists():
-        raise click.ClickException(f"There is no {TESTS_FILE}. Write one, such as:\n{_EXAMPLE}")
+    if not tables and not (default_home() / POLICY_TESTS_FILE).exists():
+        raise click.ClickException(f"There is no {POLICY_TESTS_FILE}. Write one, such as:\n{_EXAMPLE}")
     total, failed = 0, []
-    for path in tables or [default_home() / TESTS_FILE]:
+    for path in tables or [default_home() / POLICY_TESTS_FILE]:
         table = load_table(path)
         total += len(table.users) * len(table.documents)
         failed += [f"{path.name}: {failure}" for failure in failures(table, checked)]

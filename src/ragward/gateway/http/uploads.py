@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 from pydantic import Field
 
 from ragward.common.errors import InvalidInputError
 from ragward.common.strict import StrictModel, validate
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
+from ragward.gateway.http.documents import no_repeated_keys
 from ragward.gateway.loading import labeller_of, record_draft
 from ragward.ingestion.drafts import check_document_id
 from ragward.ingestion.report import Report
@@ -44,7 +45,11 @@ class FileAccess(StrictModel):
         return validate(Access, self.model_dump() | {"tags": tags}, "The query")
 
 
-@router.post("/v1/documents", summary="Store a batch of documents; a bad one fails alone")
+@router.post(
+    "/v1/documents",
+    summary="Store a batch of documents; a bad one fails alone",
+    dependencies=[Depends(no_repeated_keys)],
+)
 async def put_batch(batch: Batch, caller: Caller, workspace: Gateway, request_id: RequestId) -> Report:
     def store() -> Report:
         report, drafts = Report(), []
