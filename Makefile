@@ -13,7 +13,7 @@ demo: $(VENV)/.product
 
 test: $(VENV)/.development
 	$(BIN)/ragward models pull
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-large: $(VENV)/.development
 	$(BIN)/pytest -m large --timeout 1800
