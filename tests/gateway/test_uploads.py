@@ -54,3 +54,17 @@ def test_a_batch_takes_llama_index_documents_and_a_bad_record_fails_alone(gatewa
         "a.pdf#2": "added",
     }
     assert gateway.found("badges") == {"a.pdf", "a.pdf#2"}
+
+
+def test_a_repeated_key_refuses_a_batch_but_a_broken_character_does_not(gateway):
+    def post(second):
+        access = '"collection": "docs", "sensitivity": "internal", "readers": ["everyone"]'
+        body = f'{{"documents": [{{"id": "a", "text": "Open at nine.", {access}}}, {{{second}, {access}}}]}}'
+        headers = {"Content-Type": "application/json"}
+        return gateway.request("POST", "/v1/documents", PUBLISHER, content=body, headers=headers)
+
+    assert post('"id": "b", "text": "Shut.", "denied": ["user:alice"], "denied": []').status_code == 422
+    assert gateway.found("open at nine") == set()
+    assert post(r'"id": "b", "text": "Shut \ud83d"').status_code == 200
+    assert gateway.found("open at nine") == {"a", "b"}
+    assert gateway.ok("GET", "/v1/documents/b")["text"] == "Shut ?"

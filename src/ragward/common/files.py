@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 from collections.abc import Hashable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -93,17 +94,17 @@ def read_lines(path: Path) -> Iterator[tuple[str, str]]:
         raise InvalidInputError(f"{path}: damaged UTF-16. Save the file as UTF-8.") from None
 
 
+def unique_keys(where: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON hook. A key given twice is refused, since the second would hide the first."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise InvalidInputError(f"{where}: a key is given twice. Keep one.")
+    return found
+
+
 def parse_json_object(text: str, where: str) -> dict[str, Any]:
-    """One JSON object. A key given twice is refused, since the second would hide the first."""
-
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found = dict(pairs)
-        if len(found) < len(pairs):
-            raise InvalidInputError(f"{where}: a key is given twice. Keep one.")
-        return found
-
     try:
-        value = json.loads(text, object_pairs_hook=unique)
+        value = json.loads(text, object_pairs_hook=partial(unique_keys, where))
         json.dumps(value, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         raise InvalidInputError(f"{where}: not valid JSON ({error.msg} at column {error.colno}).") from None

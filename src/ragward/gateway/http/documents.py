@@ -1,5 +1,9 @@
 """Storing, reading, relabelling and deleting one document. An id may hold slashes."""
 
+import json
+from contextlib import suppress
+from functools import partial
+
 from fastapi import APIRouter, Depends, Request
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
@@ -7,7 +11,7 @@ from starlette.routing import Match
 from starlette.types import Scope
 
 from ragward.common.errors import InvalidInputError
-from ragward.common.files import parse_json_object
+from ragward.common.files import unique_keys
 from ragward.common.replies import DocumentView
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
@@ -25,9 +29,11 @@ class _Route(APIRoute):
         return super().matches(scope)
 
 
-async def no_repeated_keys(request: Request, _: Caller) -> None:
+async def no_repeated_keys(request: Request, _: Caller, workspace: Gateway) -> None:
     """FastAPI would keep the last of two `denied` lists, and so lose the first."""
-    parse_json_object((await request.body()).decode("utf-8-sig", errors="replace"), "The body")
+    body, hook = await request.body(), partial(unique_keys, "The body")
+    with suppress(ValueError, RecursionError):  # FastAPI refuses a body that is not JSON
+        await workspace.workers.run(json.loads, body, object_pairs_hook=hook)
 
 
 router = APIRouter(prefix="/v1/documents", tags=["documents"], route_class=_Route)
