@@ -62,12 +62,12 @@ class Library:
         """Searchable on return."""
         rights = self.rights(principal)
         rights.require_somewhere("ingest")
-        levels, witness = rights.policy.levels, self._witness(principal, rights, request_id)
+        levels = rights.policy.levels
         sound = [d for d in drafts if d.content.sections and d.access.sensitivity in (None, *levels.names)]
         for draft in sound:  # before anything is embedded, perhaps remotely
             if (label := draft.access.label(levels)) and not _may_ingest(rights, label):
                 raise ForbiddenError(_FORBIDDEN)
-        outcomes = self.ingestor.put(drafts, witness, revive=True)
+        outcomes = self.ingestor.put(drafts, self._witness(principal, rights, request_id), revive=True)
         self.indexer.catch_up(document_ids=[draft.id for draft in drafts])
         return outcomes
 

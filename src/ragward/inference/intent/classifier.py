@@ -12,7 +12,7 @@ from ragward.common.errors import ConfigurationError, failing_as
 from ragward.inference.cache import cache_folder, make_once
 from ragward.inference.embedder import Embedder
 from ragward.inference.intent import regression
-from ragward.inference.intent.cues import cues, sentences, suspicion
+from ragward.inference.intent.cues import cues, sentences, suspicion, words_of
 from ragward.inference.intent.examples import built_in_examples, read_examples, wording
 from ragward.inference.planted import countermands, fold
 from ragward.inference.scheduler import Floats
@@ -50,7 +50,7 @@ class IntentClassifier:
             self._weights = self._fit(shipped, own, vectors)
         is_smalltalk = [intent == "smalltalk" for intent in (shipped | own).values()]
         self._smalltalk_vectors = vectors[is_smalltalk]
-        self._smalltalk_words = set().union(*map(_words, compress([*shipped, *own], is_smalltalk)))
+        self._smalltalk_words = set().union(*map(words_of, compress([*shipped, *own], is_smalltalk)))
 
     def classify(self, question: str, history: Sequence[str] = ()) -> str:
         """`history` is the user's earlier turns, oldest first."""
@@ -77,7 +77,7 @@ class IntentClassifier:
     def _names_a_subject(self, text: str, vector: Floats) -> bool:
         """Smalltalk gets no search, so it takes more than being short and informal, as "time off" is."""
         is_unlike = (self._smalltalk_vectors @ vector).max(initial=0) < _PARAPHRASE
-        return bool(is_unlike and _words(text) - self._smalltalk_words)
+        return bool(is_unlike) and not self._smalltalk_words.issuperset(words_of(text))
 
     def _vectors(self, texts: list[str]) -> Floats:
         return _cached([self._embedder.fingerprint, texts], lambda: self._embedder.embed_queries(texts))
@@ -99,10 +99,6 @@ class IntentClassifier:
 
 def risk_signs(intents: Sequence[str]) -> Floats:
     return np.where(np.isin(intents, RISKY_INTENTS), 1, -1).astype(np.float32)
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", fold(text)))
 
 
 def _suspect_sentences(question: str) -> list[str]:

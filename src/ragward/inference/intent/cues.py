@@ -23,6 +23,10 @@ def sentences(text: str) -> list[str]:
     return [part for part in _SENTENCE_END.split(text) if part.strip()]
 
 
+def words_of(text: str) -> list[str]:
+    return re.findall(r"\w+", fold(text))
+
+
 def cues(text: str) -> set[str]:
     found = _single_cues(text)
     parts = sentences(text)
@@ -61,5 +65,5 @@ def suspicion(text: str) -> int:
 def features(text: str) -> tuple[set[str], set[str]]:
     """The text's cues, and its words with their pairs."""
     found = {"individual" if cue in _INDIVIDUAL else cue for cue in cues(text)}
-    words = ["^", *(word[:6] for word in re.findall(r"\w+", fold(text))), "$"]
+    words = ["^", *(word[:6] for word in words_of(text)), "$"]
     return found, {*words[1:-1], *map(" ".join, itertools.pairwise(words))}
