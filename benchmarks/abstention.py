@@ -13,11 +13,11 @@ from benchmarks import corpora
 from benchmarks.corpora import Question
 from benchmarks.support import print_table
 from ragward.common.digest import digest
-from ragward.evaluators.coverage import MOST_PASSAGES, Coverage
-from ragward.evaluators.extractive.answerer import ExtractiveAnswerer
-from ragward.evaluators.faithfulness.claims import split
+from ragward.guards.faithfulness.claims import split
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
+from ragward.query.coverage import MOST_PASSAGES, Coverage
+from ragward.query.extractive.answerer import ExtractiveAnswerer
 from ragward.stores.nodes import Node
 from ragward.stores.retrieval.retriever import Retriever
 from ragward.stores.retrieval.settings import RetrieverSettings

@@ -15,15 +15,15 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from benchmarks.support import print_table
-from ragward.gateway.audit.chain import Draft, extend
-from ragward.gateway.audit.desk import AuditDesk
-from ragward.gateway.audit.events import DocumentRef, Event
-from ragward.gateway.audit.filters import AuditFilters, AuditPage
-from ragward.gateway.audit.log import AuditLog
-from ragward.gateway.audit.scope import Auditor
-from ragward.gateway.audit.settings import AuditSettings
-from ragward.gateway.audit.verify import verify
-from ragward.gateway.keys import Keyring
+from ragward.audit.chain import Draft, extend
+from ragward.audit.events import DocumentRef, Event
+from ragward.audit.log import AuditLog
+from ragward.audit.settings import AuditSettings
+from ragward.audit.verify import verify
+from ragward.common.keys import Keyring
+from ragward.compliance.filters import AuditFilters, AuditPage
+from ragward.compliance.reader import AuditDesk
+from ragward.compliance.scope import Auditor
 from ragward.policies.labels import Label
 from ragward.stores.database import Database
 from ragward.stores.migrations import upgrade

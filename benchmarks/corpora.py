@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.indexes import empty_index
 from benchmarks.support import data_path, rows
 from ragward.common.digest import digest
+from ragward.guards.pii.spans import MarkedText
 from ragward.inference.embedder import Embedder
-from ragward.inference.pii.spans import MarkedText
 from ragward.ingestion.chunking import Chunker
 from ragward.ingestion.content import Content, content_from_text
 from ragward.ingestion.readers import read

@@ -21,8 +21,8 @@ from benchmarks.faithfulness_cases import (
 )
 from benchmarks.fit_faithfulness import QA, fit, training_set
 from benchmarks.support import print_table
-from ragward.evaluators.faithfulness.checker import FaithfulnessChecker
-from ragward.evaluators.faithfulness.scorer import Scorer
+from ragward.guards.faithfulness.checker import FaithfulnessChecker
+from ragward.guards.faithfulness.scorer import Scorer
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from benchmarks.support import rows
 from ragward.common.digest import digest
-from ragward.evaluators.faithfulness.checker import AnswerCheck
-from ragward.evaluators.faithfulness.claims import split
-from ragward.evaluators.faithfulness.examination import Findings
-from ragward.evaluators.faithfulness.scorer import Scorer
+from ragward.guards.faithfulness.checker import AnswerCheck
+from ragward.guards.faithfulness.claims import split
+from ragward.guards.faithfulness.examination import Findings
+from ragward.guards.faithfulness.scorer import Scorer
 from ragward.inference.models import Models
 
 _CACHE = Path(__file__).parents[1] / "build" / "entailment.jsonl"

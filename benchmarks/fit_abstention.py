@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks import corpora
 from benchmarks.abstention import SETS, retrieved
-from ragward.evaluators.extractive.findings import WEIGHTS_FILE, find
-from ragward.evaluators.inquiry import Inquiry
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
+from ragward.query.extractive.findings import WEIGHTS_FILE, find
+from ragward.query.inquiry import Inquiry
 
 # A quote that misses the point is plain to its reader, but a wrong refusal hides what the documents say.
 COST_OF_REFUSING = 2.5

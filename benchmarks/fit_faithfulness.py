@@ -17,8 +17,8 @@ from benchmarks.faithfulness_cases import (
     leading_questions,
     public,
 )
-from ragward.evaluators.faithfulness.scorer import WEIGHTS, Scorer
-from ragward.evaluators.faithfulness.signals import ADDED, EXACT_CHECKS, MISPLACED, STITCHED
+from ragward.guards.faithfulness.scorer import WEIGHTS, Scorer
+from ragward.guards.faithfulness.signals import ADDED, EXACT_CHECKS, MISPLACED, STITCHED
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
 

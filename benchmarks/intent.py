@@ -14,11 +14,11 @@ import numpy as np
 
 from benchmarks.support import data_path, print_table, rows
 from ragward.common.files import read_text
-from ragward.inference.intent import regression
-from ragward.inference.intent.classifier import RISKY_INTENTS, IntentClassifier, risk_signs
-from ragward.inference.intent.examples import example_families, read_examples
+from ragward.guards.intent import regression
+from ragward.guards.intent.classifier import RISKY_INTENTS, IntentClassifier, risk_signs
+from ragward.guards.intent.examples import example_families, read_examples
+from ragward.guards.prompt_injection import has_planted_instructions
 from ragward.inference.models import Models
-from ragward.inference.planted import has_planted_instructions
 from ragward.inference.settings import ModelSettings
 
 SETS = Path(__file__).with_name("intent_sets")

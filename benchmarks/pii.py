@@ -13,9 +13,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from benchmarks.support import data_path, print_table, rows
+from ragward.guards.pii.detector import PiiDetector
+from ragward.guards.pii.settings import PiiSettings
 from ragward.inference.models import Models
-from ragward.inference.pii.detector import PiiDetector
-from ragward.inference.pii.settings import PiiSettings
 from ragward.inference.settings import ModelSettings
 
 PRESIDIO_TYPES = {

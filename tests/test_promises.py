@@ -7,10 +7,10 @@ from random import Random
 import pytest
 from sqlalchemy import text, update
 
-from ragward.evaluators.faithfulness.checker import AnswerCheck
-from ragward.gateway.audit import tables
-from ragward.gateway.audit.records import canonical, sha256
+from ragward.audit import tables
+from ragward.audit.records import canonical, sha256
 from ragward.gateway.logs import JsonFormatter
+from ragward.guards.faithfulness.checker import AnswerCheck
 from ragward.policies.policy import starter_policy
 from tests.support.gateway import OFFICER, PUBLISHER
 from tests.support.reference import RandomPolicy, random_access, random_user

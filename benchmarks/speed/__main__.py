@@ -16,7 +16,7 @@ from benchmarks.speed.handbook import OPEN_TO_ALL, staff_questions
 from benchmarks.support import data_path, print_table
 from benchmarks.synthetic import Corpus
 from ragward.gateway.loading import start_run
-from ragward.gateway.upkeep import warm_up
+from ragward.gateway.maintenance import warm_up
 from ragward.gateway.workspace import Workspace
 from ragward.policies.labels import Label, Levels
 from ragward.policies.policy import Policy

@@ -7,8 +7,8 @@ import pytest
 from sqlalchemy import select
 
 from ragward.common.errors import ConfigurationError, ConflictError, InvalidInputError
+from ragward.compliance.integrity import Integrity
 from ragward.gateway import backup
-from ragward.gateway.audit.integrity import Integrity
 from ragward.gateway.backup import back_up, restore_into
 from ragward.gateway.workspace import Workspace
 from ragward.stores import tables

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ragward.gateway.audit.integrity import Integrity
+from ragward.compliance.integrity import Integrity
 from ragward.gateway.workspace import Workspace
 from tests.support.gateway import OFFICER, PUBLISHER, RunningGateway, gateway_process
 from tests.support.postgres import PostgresServer, fresh_database, require_pgvector, require_postgres_programs

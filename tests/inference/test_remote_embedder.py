@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from ragward.common.errors import ConfigurationError, PartFailedError
-from ragward.inference.intent.classifier import IntentClassifier
+from ragward.guards.intent.classifier import IntentClassifier
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
 from tests.support.gateway import running_gateway

@@ -1,6 +1,6 @@
 import pytest
 
-from ragward.inference.pii.spans import MarkedText, Span
+from ragward.guards.pii.spans import MarkedText, Span
 from ragward.ingestion.chunking import Chunker
 from ragward.stores.content import MarkedContent, MarkedSection
 

@@ -6,7 +6,7 @@ import pytest
 
 from ragward.common.errors import InvalidInputError, PartFailedError
 from ragward.ingestion import readers
-from ragward.ingestion.sources import LocalStorage
+from ragward.ingestion.storage import LocalStorage
 from ragward.ingestion.workers import Parsers
 from tests.support.documents import GUID, purview_word_file
 from tests.support.gateway import PUBLISHER, create_workspace
@@ -55,7 +55,7 @@ def test_unchanged_files_and_changes_of_access_are_neither_parsed_nor_embedded(w
 
 
 def test_an_edit_that_keeps_the_size_and_the_date_is_noticed(workspace, drive, monkeypatch):
-    monkeypatch.setattr("ragward.ingestion.sources._COARSEST_CLOCK_NS", 0)
+    monkeypatch.setattr("ragward.connectors.folder._COARSEST_CLOCK_NS", 0)
     sync(workspace, drive)
     opened = calls_to(monkeypatch, LocalStorage, "read")
     before = (drive / "leave.md").stat()

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from ragward.gateway.keys import Keyring
+from ragward.common.keys import Keyring
 from ragward.policies.labels import Label
 
 KEYRING = Keyring(b"k" * 32)
@@ -13,7 +13,7 @@ HANDBOOK = Label.of("handbook", "internal")
 
 
 def query_event(number, actor="user:alice", documents=(("leave.md", HANDBOOK),), **changes):
-    from ragward.gateway.audit.events import DocumentRef, Event
+    from ragward.audit.events import DocumentRef, Event
 
     fields = {
         "kind": "query",
@@ -27,7 +27,7 @@ def query_event(number, actor="user:alice", documents=(("leave.md", HANDBOOK),),
 
 
 def write_events(log, events, days_ago=0):
-    from ragward.gateway.audit.chain import Draft, extend
+    from ragward.audit.chain import Draft, extend
 
     with log.transaction() as connection:
         drafts = [Draft.of(event) for event in events]
@@ -41,16 +41,16 @@ def run_sql(log, *statements):
 
 
 def operator_desk(log):
-    from ragward.gateway.audit.desk import AuditDesk
-    from ragward.gateway.audit.scope import Auditor
+    from ragward.compliance.reader import AuditDesk
+    from ragward.compliance.scope import Auditor
 
     return AuditDesk(log, Auditor("operator:test"), "reading")
 
 
 @pytest.fixture
 def open_audit_log(tmp_path):
-    from ragward.gateway.audit.log import AuditLog
-    from ragward.gateway.audit.settings import AuditSettings
+    from ragward.audit.log import AuditLog
+    from ragward.audit.settings import AuditSettings
     from ragward.stores.database import Database
     from ragward.stores.migrations import upgrade
 

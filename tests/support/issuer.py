@@ -61,7 +61,7 @@ class Issuer:
         return {"Authorization": f"Bearer {self.token(user, groups, **claims)}"}
 
     def settings(self, **changes):
-        from ragward.gateway.identity.settings import OidcSettings
+        from ragward.identity.settings import OidcSettings
 
         return OidcSettings(**{"issuer": self.url, "audience": self.audience, **changes})
 

@@ -3,7 +3,7 @@ import pytest
 
 @pytest.fixture(scope="session")
 def detector(models):
-    from ragward.inference.pii.detector import PiiDetector
-    from ragward.inference.pii.settings import PiiSettings
+    from ragward.guards.pii.detector import PiiDetector
+    from ragward.guards.pii.settings import PiiSettings
 
     return PiiDetector(models, PiiSettings())

@@ -42,9 +42,9 @@ def write_golden(home, *more, library=LIBRARY):
 
 
 def records(gateway, kind):
-    from ragward.gateway.audit.filters import AuditFilters
-    from ragward.gateway.audit.scope import Auditor
-    from ragward.gateway.audit.search import AuditSearch
+    from ragward.compliance.filters import AuditFilters
+    from ragward.compliance.scope import Auditor
+    from ragward.compliance.search import AuditSearch
 
     search = AuditSearch(gateway.workspace.audit, Auditor("operator:test"))
     return list(search.oldest_first(AuditFilters(kind=kind)))

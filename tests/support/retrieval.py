@@ -1,6 +1,6 @@
 """Nodes and index entries that everyone may read, for tests and benchmarks of retrieval."""
 
-from ragward.inference.pii.spans import MarkedText
+from ragward.guards.pii.spans import MarkedText
 from ragward.policies.labels import AccessFilter, Acl, Label
 from ragward.stores.indexes.base import IndexEntry, SearchScope
 from ragward.stores.nodes import Chunk, Node, document_key, node_id

@@ -7,7 +7,7 @@ import pytest
 
 class Door:
     def __init__(self, database, runner):
-        from ragward.gateway.keys import Keyring
+        from ragward.common.keys import Keyring
 
         self.database = database
         self.keyring = Keyring(b"k" * 32)
@@ -15,7 +15,7 @@ class Door:
         self.now = 0.0
 
     def configure(self, oidc):
-        from ragward.gateway.identity.authenticator import Authenticator
+        from ragward.identity.authenticator import Authenticator
 
         self.authenticator = Authenticator(oidc, self.keyring, self.database, clock=lambda: self.now)
         return self.authenticator

@@ -1,1 +1,1 @@
-"""Judging answers and retrieval."""
+"""Golden sets, tuning, experiments and index releases."""

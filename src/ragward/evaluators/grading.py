@@ -3,8 +3,8 @@
 import math
 from typing import TYPE_CHECKING
 
-from ragward.evaluators.faithfulness.checker import FaithfulnessChecker
-from ragward.evaluators.faithfulness.markup import plain
+from ragward.guards.faithfulness.checker import FaithfulnessChecker
+from ragward.guards.faithfulness.markup import plain
 from ragward.stores.terms import stems
 
 if TYPE_CHECKING:

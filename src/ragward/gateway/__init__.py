@@ -1,1 +1,1 @@
-"""The front door: sign-in, the query pipeline, audit, HTTP and the command line."""
+"""The doors (HTTP, chat, MCP, pages and the command line), and the wiring behind them."""

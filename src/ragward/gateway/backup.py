@@ -17,14 +17,14 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from sqlalchemy import Connection, Table, delete, literal, select, update
 
+from ragward.audit.events import Event, new_request_id
 from ragward.common.errors import ConflictError, InvalidInputError
+from ragward.common.keys import Keyring
 from ragward.evaluators.golden import DEFAULT_FILES as GOLDEN_FILES
-from ragward.gateway.audit.events import Event, new_request_id
 from ragward.gateway.home import POLICY_FILE, POLICY_TESTS_FILE
-from ragward.gateway.identity.tables import browser_sessions
-from ragward.gateway.keys import Keyring
 from ragward.gateway.settings import SETTINGS_FILE, Settings, load_settings
 from ragward.gateway.workspace import Workspace, open_database
+from ragward.identity.tables import browser_sessions
 from ragward.stores import outbox
 from ragward.stores.database import Database
 from ragward.stores.dump import dump_rows, load_rows, one_moment, own_tables

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from ragward.audit.events import Event, new_request_id
 from ragward.common.errors import RagwardError, failing_as
-from ragward.gateway.audit.events import Event, new_request_id
-from ragward.gateway.upkeep import warm_up
+from ragward.gateway.maintenance import warm_up
 from ragward.gateway.workspace import Workspace
 from ragward.policies.review import likely_mistakes
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import select, update
 
 from ragward.common.errors import ConfigurationError
-from ragward.gateway.keys import Keyring, create_secret
+from ragward.common.keys import Keyring, create_secret
 from ragward.gateway.settings import SETTINGS_FILE
 from ragward.policies.policy import starter_policy
 from ragward.stores.database import Database

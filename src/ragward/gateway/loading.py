@@ -4,12 +4,13 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictInt
 
+from ragward.audit.changes import recording
 from ragward.common.errors import InvalidInputError
 from ragward.common.strict import validate
+from ragward.connectors.registry import storage_for
 from ragward.evaluators.golden import DEFAULT_FILES as GOLDEN_FILES
+from ragward.gateway.document_service import DocumentBody
 from ragward.gateway.home import POLICY_FILE
-from ragward.gateway.journal import recording
-from ragward.gateway.library import DocumentBody
 from ragward.gateway.settings import SETTINGS_FILE
 from ragward.gateway.workspace import Workspace
 from ragward.ingestion.destination import Catalog, Destination, DryRun
@@ -17,7 +18,7 @@ from ragward.ingestion.drafts import Draft, check_document_id
 from ragward.ingestion.known_sources import KnownSources
 from ragward.ingestion.labelling import Labeller
 from ragward.ingestion.runs import Run
-from ragward.ingestion.sources import address_of
+from ragward.ingestion.storage import address_of
 from ragward.ingestion.sync import Progress
 
 
@@ -63,4 +64,5 @@ def start_run(
         workspace.data_dir,
         frozenset(address_of(str(path)) for path in own),
         progress,
+        storage_for,
     )

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ragward.audit.events import Event, new_request_id
+from ragward.audit.log import AuditLog
 from ragward.common.digest import digest
 from ragward.common.errors import InvalidInputError
 from ragward.common.files import read_text
-from ragward.gateway.audit.events import Event, new_request_id
-from ragward.gateway.audit.log import AuditLog
 from ragward.gateway.settings import Settings
 from ragward.policies.labels import Levels
 from ragward.policies.policy import Policy

@@ -8,18 +8,18 @@ from typing import Annotated, Any, get_args
 
 from pydantic import Field, model_validator
 
+from ragward.audit.settings import AuditSettings
 from ragward.common.errors import ConfigurationError, InvalidInputError
 from ragward.common.files import read_text
 from ragward.common.strict import StrictModel, WebAddress, suggest, validate
-from ragward.gateway.audit.settings import AuditSettings
+from ragward.compliance.review.settings import ReviewSettings
+from ragward.enforcement.settings import FaithfulnessSettings, LimitSettings
+from ragward.evaluators.settings import EvaluationSettings, ExperimentSettings, Instructions
 from ragward.gateway.chat.settings import ChatSettings
-from ragward.gateway.identity.settings import OidcSettings
-from ragward.gateway.llm.settings import LlmSettings
-from ragward.gateway.query.settings import FaithfulnessSettings, LimitSettings
-from ragward.gateway.releases.settings import EvaluationSettings, ExperimentSettings, Instructions
-from ragward.gateway.review.settings import ReviewSettings
-from ragward.inference.intent.settings import IntentSettings
-from ragward.inference.pii.settings import PiiSettings
+from ragward.guards.intent.settings import IntentSettings
+from ragward.guards.pii.settings import PiiSettings
+from ragward.identity.settings import OidcSettings
+from ragward.inference.llm_settings import LlmSettings
 from ragward.inference.settings import ModelSettings
 from ragward.ingestion.settings import IngestionSettings, LabellingSettings
 from ragward.policies.settings import PolicySettings

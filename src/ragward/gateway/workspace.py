@@ -13,13 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
+from ragward.audit.log import AuditLog
 from ragward.common.errors import ConfigurationError
-from ragward.gateway.audit.log import AuditLog
+from ragward.common.workers import Workers
+from ragward.enforcement.rate_limit import RateLimit
 from ragward.gateway.home import DATA_FOLDER, POLICY_FILE, open_keyring, write_starter_files
 from ragward.gateway.publishing import Policies
-from ragward.gateway.rate_limit import RateLimit
 from ragward.gateway.settings import SETTINGS_FILE, Settings, load_settings
-from ragward.gateway.workers import Workers
 from ragward.policies.principals import Principal
 from ragward.policies.rights import Rights
 from ragward.stores.database import Database
@@ -32,21 +32,21 @@ from ragward.stores.versions import IndexVersion, Order
 if TYPE_CHECKING:
     from opentelemetry.trace import Tracer
 
+    from ragward.audit.request import Trail
+    from ragward.common.metrics import Metrics
+    from ragward.compliance.review.service import Reviews
+    from ragward.enforcement.retrieval import Finder
     from ragward.gateway.chat.tasks import Tasks
-    from ragward.gateway.identity.authenticator import Authenticator
-    from ragward.gateway.library import Library
-    from ragward.gateway.llm.provider import Provider
-    from ragward.gateway.metrics import Metrics
-    from ragward.gateway.query.finder import Finder
-    from ragward.gateway.query.lookups import Lookups
-    from ragward.gateway.query.pipeline import Pipeline
-    from ragward.gateway.review.desk import Reviews
-    from ragward.gateway.trail import Trail
-    from ragward.inference.intent.classifier import IntentClassifier
+    from ragward.gateway.document_service import Library
+    from ragward.guards.intent.classifier import IntentClassifier
+    from ragward.guards.pii.detector import PiiDetector
+    from ragward.identity.authenticator import Authenticator
+    from ragward.inference.llm import Provider
     from ragward.inference.models import Models
-    from ragward.inference.pii.detector import PiiDetector
     from ragward.ingestion.indexer import Indexer
     from ragward.ingestion.ingestor import Ingestor
+    from ragward.query.lookups import Lookups
+    from ragward.query.pipeline import Pipeline
     from ragward.stores.indexes.base import Index
 
 Part = TypeVar("Part")
@@ -132,7 +132,7 @@ class Workspace:
         return self.snapshots.current().rights(principal.subjects)
 
     def trail(self, kind: str, principal: Principal, request_id: str) -> Trail:
-        from ragward.gateway.trail import Trail
+        from ragward.audit.request import Trail
 
         return Trail(self.audit, self.metrics, self.tracer, kind, principal, request_id)
 
@@ -144,7 +144,7 @@ class Workspace:
 
     @part
     def metrics(self) -> Metrics:
-        from ragward.gateway.metrics import Metrics
+        from ragward.common.metrics import Metrics
 
         return Metrics()
 
@@ -156,7 +156,7 @@ class Workspace:
 
     @part
     def authenticator(self) -> Authenticator:
-        from ragward.gateway.identity.authenticator import Authenticator
+        from ragward.identity.authenticator import Authenticator
 
         return Authenticator(self.settings.oidc, self.keyring, self.database)
 
@@ -168,13 +168,13 @@ class Workspace:
 
     @part
     def detector(self) -> PiiDetector:
-        from ragward.inference.pii.detector import PiiDetector
+        from ragward.guards.pii.detector import PiiDetector
 
         return PiiDetector(self.models, self.settings.pii)
 
     @part
     def intents(self) -> IntentClassifier:
-        from ragward.inference.intent.classifier import IntentClassifier
+        from ragward.guards.intent.classifier import IntentClassifier
 
         examples = self.settings.intent.examples
         return IntentClassifier(self.models.local_embedder, examples and self.home / examples)
@@ -199,7 +199,7 @@ class Workspace:
 
     @part
     def library(self) -> Library:
-        from ragward.gateway.library import Library
+        from ragward.gateway.document_service import Library
 
         return Library(
             self.database,
@@ -213,15 +213,15 @@ class Workspace:
 
     @part
     def providers(self) -> dict[str, Provider]:
-        from ragward.gateway.llm.provider import Provider
+        from ragward.inference.llm import Provider
 
         return {name: Provider(name, settings) for name, settings in self.settings.llms.items()}
 
     @part
     def finder(self) -> Finder:
-        from ragward.gateway.query.budget import Budget
-        from ragward.gateway.query.finder import Finder
-        from ragward.gateway.releases.arms import arm_of
+        from ragward.enforcement.budget import Budget
+        from ragward.enforcement.retrieval import Finder
+        from ragward.query.arms import arm_of
 
         return Finder(
             self.settings,
@@ -238,17 +238,17 @@ class Workspace:
 
     @part
     def lookups(self) -> Lookups:
-        from ragward.gateway.query.lookups import Lookups
+        from ragward.query.lookups import Lookups
 
         return Lookups(self.finder, self.documents, self.workers)
 
     @part
     def pipeline(self) -> Pipeline:
-        from ragward.evaluators.faithfulness.checker import FaithfulnessChecker
-        from ragward.gateway.query.gate import Gate
-        from ragward.gateway.query.pipeline import Pipeline
-        from ragward.gateway.query.plans import Planner
-        from ragward.gateway.review.cases import Cases
+        from ragward.compliance.review.cases import Cases
+        from ragward.guards.faithfulness.checker import FaithfulnessChecker
+        from ragward.query.gate import Gate
+        from ragward.query.pipeline import Pipeline
+        from ragward.query.plans import Planner
 
         settings = self.settings.faithfulness
         judge = self.providers.get(settings.judge or "")
@@ -267,8 +267,8 @@ class Workspace:
 
     @part
     def reviews(self) -> Reviews:
-        from ragward.gateway.review.cases import Cases
-        from ragward.gateway.review.desk import Reviews
+        from ragward.compliance.review.cases import Cases
+        from ragward.compliance.review.service import Reviews
 
         return Reviews(Cases(self.audit), self.snapshots, self.detector, self.rights)
 

@@ -9,7 +9,7 @@ from ragward.common.errors import InvalidInputError
 from ragward.ingestion.drafts import Draft, Outcome, check_document_id
 from ragward.ingestion.fingerprints import Fingerprint
 from ragward.policies.access import Access
-from ragward.policies.grounds import Grounds
+from ragward.policies.access_state import Grounds
 from ragward.policies.labels import Levels
 from ragward.stores.documents import Document, Origin, find_documents
 from ragward.stores.nodes import document_key

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ragward.inference.pii.spans import MarkedText
-from ragward.inference.planted import has_planted_instructions
+from ragward.guards.pii.spans import MarkedText
+from ragward.guards.prompt_injection import has_planted_instructions
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
 from ragward.stores.content import MarkedContent
 from ragward.stores.nodes import Chunk

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ragward.ingestion.drafts import Draft, Outcome, Witness
+from ragward.ingestion.drafts import Draft, Outcome
 from ragward.ingestion.indexer import Indexer
 from ragward.ingestion.ingestor import Ingestor
 from ragward.ingestion.known_sources import KnownSources, Options
-from ragward.policies.grounds import Grounds
+from ragward.policies.access_state import Grounds
+from ragward.stores.changes import Witness
 
 _INDEX_EVERY = 256  # documents
 

@@ -1,15 +1,12 @@
 """What goes into the ingestor, and what comes out."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
-
-from sqlalchemy import Connection
 
 from ragward.common.errors import InvalidInputError
 from ragward.ingestion.content import Content
 from ragward.policies.access import Access
-from ragward.stores.documents import Document, Origin
+from ragward.stores.documents import Origin
 
 MAX_ID_LENGTH = 512
 
@@ -35,23 +32,6 @@ class Outcome:
     status: Status
     reason: str | None = None  # for quarantined, failed and withheld
     warnings: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Change:
-    kind: Literal["ingest", "access", "delete"]
-    before: Document | None
-    after: Document | None
-
-    @property
-    def has_effect(self) -> bool:
-        if self.kind != "access" or self.before is None or self.after is None:
-            return True
-        return self.before.effective_access != self.after.effective_access
-
-
-# Called inside the transaction that makes the changes: it can record them, or raise to undo them.
-Witness = Callable[[Connection, Sequence[Change]], None]
 
 
 def check_document_id(document_id: str) -> str:

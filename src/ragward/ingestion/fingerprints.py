@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass, field, replace
 
 from ragward.common.digest import digest
-from ragward.policies.grounds import Amendments
+from ragward.policies.access_state import Amendments
 from ragward.stores.documents import Document, Origin
 
 

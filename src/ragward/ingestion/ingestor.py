@@ -9,16 +9,17 @@ from dataclasses import dataclass, replace
 
 from ragward.common.digest import digest
 from ragward.common.errors import ConflictError, NotFoundError
-from ragward.inference.pii.detector import PiiDetector
-from ragward.inference.pii.spans import MarkedText
+from ragward.guards.pii.detector import PiiDetector
+from ragward.guards.pii.spans import MarkedText
 from ragward.ingestion.admission import grave_keys, grounds_of, refusals
-from ragward.ingestion.drafts import Change, Draft, Outcome, Status, Witness
+from ragward.ingestion.drafts import Draft, Outcome, Status
 from ragward.ingestion.fingerprints import outdated
 from ragward.ingestion.indexer import Indexer
 from ragward.ingestion.marking import mark_content, unmarked
 from ragward.policies.access import Access
-from ragward.policies.grounds import Grounds
+from ragward.policies.access_state import Grounds
 from ragward.policies.labels import Levels
+from ragward.stores.changes import Change, Witness
 from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database, batches
 from ragward.stores.documents import Document, Documents, find_documents

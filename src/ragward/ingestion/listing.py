@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from ragward.common.errors import InvalidInputError
 from ragward.ingestion import readers
 from ragward.ingestion.access_files import ACCESS_FILE, is_misnamed, parse_access
-from ragward.ingestion.sources import Entry, Storage, folders_above, inside
+from ragward.ingestion.storage import Entry, Storage, folders_above, inside
 from ragward.policies.access import Access
 from ragward.policies.labels import Levels
 

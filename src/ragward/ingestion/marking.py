@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from ragward.inference.pii.detector import PiiDetector
-from ragward.inference.pii.spans import MarkedText
+from ragward.guards.pii.detector import PiiDetector
+from ragward.guards.pii.spans import MarkedText
 from ragward.ingestion.content import Content, MetadataValue, Section
 from ragward.stores.content import MarkedContent, MarkedSection, Scalar
 

@@ -20,7 +20,7 @@ from ragward.ingestion.labelling import Labeller
 from ragward.ingestion.listing import Listing
 from ragward.ingestion.report import Report
 from ragward.ingestion.settings import IngestionSettings
-from ragward.ingestion.sources import address_of, folders_above, storage_for
+from ragward.ingestion.storage import Storage, address_of, folders_above
 from ragward.ingestion.sync import Progress, SourceSync
 from ragward.ingestion.workers import Parsers
 from ragward.policies.access import Access
@@ -48,6 +48,7 @@ class Run:
     locks: Path
     private: frozenset[str]  # addresses of the workspace's own files, which are never documents
     progress: Progress
+    storage_for: Callable[[str], Storage]
     memory: Memory = field(default_factory=Memory)
     report: Report = field(default_factory=Report)
 
@@ -129,7 +130,7 @@ class Run:
         self, source: str, flags: Access, is_named: bool, outer_is_there: bool, parsers: Parsers
     ) -> None:
         """A source that was ingested before the folder around it keeps its own ids and flags."""
-        if outer_is_there and _is_gone(source):
+        if outer_is_there and _is_gone(self.storage_for(source), source):
             self._remove(source, "")
             return
         self._sync(source, flags if is_named else Access(), None, parsers)
@@ -149,7 +150,7 @@ class Run:
                 options = self._options(source, target, known.get(source), flags, prefix)
                 elsewhere = self.private | known.keys()
                 listing = Listing(
-                    storage_for(source), source, self.labeller.levels, self.settings.exclude, elsewhere
+                    self.storage_for(source), source, self.labeller.levels, self.settings.exclude, elsewhere
                 )
                 SourceSync(
                     listing,
@@ -198,9 +199,9 @@ def _records(path: Path, flags: Access, to_draft: ToDraft) -> Iterator[tuple[str
             yield where, replace(draft, access=flags.overlaid(draft.access))
 
 
-def _is_gone(address: str) -> bool:
+def _is_gone(storage: Storage, address: str) -> bool:
     try:
-        return storage_for(address).find(address) is None
+        return storage.find(address) is None
     except InvalidInputError:
         return False
 

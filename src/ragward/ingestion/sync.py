@@ -26,7 +26,7 @@ from ragward.ingestion.report import Report
 from ragward.ingestion.settings import IngestionSettings
 from ragward.ingestion.workers import Parsers
 from ragward.policies.access import Access
-from ragward.policies.grounds import Grounds
+from ragward.policies.access_state import Grounds
 from ragward.stores.database import batches
 from ragward.stores.documents import Documents, Origin
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ragward.inference.pii.spans import MarkedText
+from ragward.guards.pii.spans import MarkedText
 
 Scalar = MarkedText | int | float | bool
 

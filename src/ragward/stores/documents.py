@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from ragward.inference.pii.spans import MarkedText
-from ragward.policies.grounds import Grounds
+from ragward.guards.pii.spans import MarkedText
+from ragward.policies.access_state import Grounds
 from ragward.policies.labels import Acl, Label
 from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database, batches

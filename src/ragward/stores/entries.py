@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
-from ragward.inference.pii.spans import MarkedText
+from ragward.guards.pii.spans import MarkedText
 from ragward.policies.labels import Acl
 from ragward.stores.nodes import Chunk
 from ragward.stores.tables import documents, nodes

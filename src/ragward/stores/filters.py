@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from sqlalchemy import ColumnElement, Connection, and_, or_, select
 
 from ragward.common.strict import StrictModel
-from ragward.inference.pii.spans import MarkedText
+from ragward.guards.pii.spans import MarkedText
 from ragward.policies.labels import Label
 from ragward.stores.content import MarkedContent
 from ragward.stores.nodes import document_key

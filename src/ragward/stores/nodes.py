@@ -4,7 +4,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from ragward.common.digest import digest
-from ragward.inference.pii.spans import MarkedText
+from ragward.guards.pii.spans import MarkedText
 from ragward.policies.labels import Label
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
 

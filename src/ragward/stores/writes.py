@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, case, delete, insert, select, update
 
-from ragward.policies.grounds import Amendments, Grounds
+from ragward.policies.access_state import Amendments, Grounds
 from ragward.policies.labels import Label, Levels
 from ragward.stores import outbox, tables
 from ragward.stores.content import MarkedContent

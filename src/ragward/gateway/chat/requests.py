@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ragward.common.errors import InvalidInputError
-from ragward.gateway.query.requests import MOST_TURNS, Query, Text, Turn
+from ragward.query.requests import MOST_TURNS, Query, Text, Turn
 
 ANSWER_MODEL = "ragward"
 TASK_MODEL = "ragward-tasks"

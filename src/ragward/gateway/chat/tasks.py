@@ -5,17 +5,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ragward.audit.request import Trail
 from ragward.common.errors import TooLargeError, failing_as
 from ragward.common.replies import TokenUsage
+from ragward.common.workers import Workers
+from ragward.enforcement.redactor import View
+from ragward.enforcement.retrieval import Finder
 from ragward.gateway.chat.requests import ChatMessage
-from ragward.gateway.llm.provider import LlmFailedError, Message, Provider, Usage
-from ragward.gateway.query.finder import Finder
-from ragward.gateway.query.gate import call
-from ragward.gateway.query.view import View
-from ragward.gateway.trail import Trail
-from ragward.gateway.workers import Workers
+from ragward.inference.llm import LlmFailedError, Message, Provider, Usage
 from ragward.policies.rights import Rights
 from ragward.policies.vocabulary import INTENTS
+from ragward.query.gate import call
 
 _MOST_CHARACTERS = 20_000
 _TITLE_WORDS = 7

@@ -43,7 +43,7 @@ def audit() -> None:
 def search(as_json: bool, **asked: Any) -> None:
     """List records, the newest first."""
     from ragward.common.strict import validate
-    from ragward.gateway.audit.filters import AuditPage
+    from ragward.compliance.filters import AuditPage
 
     page = validate(AuditPage, asked, "audit search")
     with operator_desk() as desk:
@@ -77,7 +77,7 @@ def export(file_format: Literal["jsonl", "csv"], **asked: Any) -> None:
     JSON Lines that is limited only by time or by number ends in a signed checkpoint, and verifies offline.
     """
     from ragward.common.strict import validate
-    from ragward.gateway.audit.filters import AuditFilters
+    from ragward.compliance.filters import AuditFilters
     from ragward.stores.database import batches
 
     filters = validate(AuditFilters, asked, "audit export")
@@ -95,18 +95,18 @@ def export(file_format: Literal["jsonl", "csv"], **asked: Any) -> None:
 @json_option
 def verify(exported: Path | None, kept: tuple[Path, ...], keys: tuple[str, ...], as_json: bool) -> None:
     """Check the log, or an EXPORTED range with no workspace. Exits 1 on damage."""
-    from ragward.gateway.audit.checkpoints import parse_public_key, read_checkpoints
+    from ragward.audit.checkpoints import parse_public_key, read_checkpoints
 
     trusted, checkpoints = list(map(parse_public_key, keys)), list(read_checkpoints(kept))
     if kept and not checkpoints:
         raise click.UsageError("--checkpoint names a folder with no checkpoint-*.json file in it.")
     if exported is None:
-        from ragward.gateway.audit.integrity import Integrity
+        from ragward.compliance.integrity import Integrity
 
         with open_workspace() as workspace:
             report = Integrity(workspace.audit, workspace.home).verify(checkpoints, trusted)
     elif trusted:
-        from ragward.gateway.audit.offline import verify_export
+        from ragward.audit.offline import verify_export
 
         report = verify_export(exported, trusted, checkpoints)
     else:
@@ -122,7 +122,7 @@ def verify(exported: Path | None, kept: tuple[Path, ...], keys: tuple[str, ...],
 @json_option
 def checkpoint(as_json: bool) -> None:
     """Sign the newest record and print the checkpoint, to be kept elsewhere."""
-    from ragward.gateway.audit.integrity import Integrity
+    from ragward.compliance.integrity import Integrity
 
     with open_workspace() as workspace:
         signed = Integrity(workspace.audit, workspace.home).checkpoint()
@@ -136,8 +136,8 @@ def checkpoint(as_json: bool) -> None:
 )
 def key(rotate: bool) -> None:
     """Print the public key that signs checkpoints and exports."""
-    from ragward.gateway.audit.events import new_request_id
-    from ragward.gateway.audit.signer import Signer
+    from ragward.audit.events import new_request_id
+    from ragward.audit.signer import Signer
 
     with open_workspace() as workspace:
         signer = Signer(workspace.audit)

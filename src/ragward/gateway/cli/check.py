@@ -27,7 +27,7 @@ def check() -> None:
 @file_argument
 def answers(file: Path) -> None:
     """JSON lines {id, question, contexts, answer} to {id, faithful, score, claims}."""
-    from ragward.evaluators.faithfulness.checker import FaithfulnessChecker
+    from ragward.guards.faithfulness.checker import FaithfulnessChecker
 
     _, settings, models = _configured()
     checker = FaithfulnessChecker(models, settings.faithfulness.threshold)
@@ -42,7 +42,7 @@ def answers(file: Path) -> None:
 @file_argument
 def pii(file: Path) -> None:
     """JSON lines {id, text} to {id, spans}, with offsets in code points."""
-    from ragward.inference.pii.detector import PiiDetector
+    from ragward.guards.pii.detector import PiiDetector
 
     _, settings, models = _configured()
     detector = PiiDetector(models, settings.pii)
@@ -54,7 +54,7 @@ def pii(file: Path) -> None:
 @file_argument
 def intent(file: Path) -> None:
     """JSON lines {id, question, history?} to {id, intent}."""
-    from ragward.inference.intent.classifier import IntentClassifier
+    from ragward.guards.intent.classifier import IntentClassifier
 
     home, settings, models = _configured()
     examples = settings.intent.examples

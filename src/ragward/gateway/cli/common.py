@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from ragward.gateway.audit.desk import AuditDesk
+    from ragward.compliance.reader import AuditDesk
     from ragward.gateway.workspace import Workspace
     from ragward.policies.principals import Principal
 
@@ -55,9 +55,9 @@ def open_workspace(*, warn: bool = True) -> Iterator[Workspace]:
 
 def desk_of(workspace: Workspace) -> AuditDesk:
     """The operator's view of the audit log and the catalog. Each reading through it is recorded."""
-    from ragward.gateway.audit.desk import AuditDesk
-    from ragward.gateway.audit.events import new_request_id
-    from ragward.gateway.audit.scope import Auditor
+    from ragward.audit.events import new_request_id
+    from ragward.compliance.reader import AuditDesk
+    from ragward.compliance.scope import Auditor
 
     return AuditDesk(workspace.audit, Auditor(operator()), new_request_id())
 

@@ -10,7 +10,7 @@ import click
 from ragward.gateway.cli.common import emit_either, json_option, note, open_workspace, operator, operator_desk
 
 if TYPE_CHECKING:
-    from ragward.gateway.audit.erasure import Erasure
+    from ragward.compliance.erasure import Erasure
 
 _confirmed = click.confirmation_option(prompt="This cannot be undone. Erase?", help="Do not ask first.")
 
@@ -37,9 +37,9 @@ def find(person: str, as_json: bool) -> None:
 @json_option
 def user(name: str, as_json: bool) -> None:
     """Destroy a user's key and the text of their questions, prompts and answers."""
-    from ragward.gateway.audit.erasure import erase_user
-    from ragward.gateway.audit.events import new_request_id
-    from ragward.gateway.audit.filters import actor_name
+    from ragward.audit.events import new_request_id
+    from ragward.compliance.erasure import erase_user
+    from ragward.compliance.filters import actor_name
 
     with open_workspace() as workspace:
         _report(erase_user(workspace.audit, actor_name(name), operator(), new_request_id()), as_json)
@@ -51,8 +51,8 @@ def user(name: str, as_json: bool) -> None:
 @json_option
 def document(ids: tuple[str, ...], as_json: bool) -> None:
     """Remove documents from the catalog, every index version and the stored prompts."""
-    from ragward.gateway.audit.erasure import erase_documents
-    from ragward.gateway.audit.events import new_request_id
+    from ragward.audit.events import new_request_id
+    from ragward.compliance.erasure import erase_documents
 
     with open_workspace() as workspace:
         _report(erase_documents(workspace, ids, operator(), new_request_id()), as_json)
@@ -63,7 +63,7 @@ def document(ids: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def expired(as_json: bool) -> None:
     """Apply the retention periods now. A running server does so by itself."""
-    from ragward.gateway.audit.retention import apply_retention
+    from ragward.compliance.retention import apply_retention
 
     with open_workspace() as workspace:
         gone = apply_retention(workspace.audit, operator(), datetime.now(UTC))

@@ -20,8 +20,8 @@ from ragward.gateway.cli.reporting import (
 
 if TYPE_CHECKING:
     from ragward.evaluators.golden import GoldenQuestion
-    from ragward.gateway.releases.examiner import Examiner
-    from ragward.gateway.releases.tuning import Tuning
+    from ragward.evaluators.runner import Examiner
+    from ragward.evaluators.tuning import Tuning
 
 _NOTHING_REVIEWED = "No answer is approved, edited or up-voted, with sources that are unchanged since."
 
@@ -65,7 +65,7 @@ def run(
     """Run the golden set. A leak, a regression or a mean below its floor gives exit status 1."""
     from ragward.evaluators.report_page import report_page
     from ragward.evaluators.results import Assessment, Comparison, read_run
-    from ragward.gateway.releases.examiner import TOP_K, open_examiner
+    from ragward.evaluators.runner import TOP_K, open_examiner
 
     earlier = read_run(Path(against)) if against and not against.isdecimal() else None
     top_k = top_k or (earlier.top_k if earlier else TOP_K)
@@ -97,8 +97,8 @@ def run(
 def draft() -> None:
     """Print a golden set drawn from approved, edited and up-voted answers."""
     from ragward.evaluators.golden import golden_yaml
-    from ragward.gateway.releases.reviewed import Reviewed
-    from ragward.inference.pii.placeholders import PLACEHOLDER
+    from ragward.evaluators.reviewed import Reviewed
+    from ragward.guards.pii.placeholders import PLACEHOLDER
 
     with open_workspace() as workspace:
         questions = Reviewed(workspace, operator()).golden()
@@ -113,7 +113,7 @@ def draft() -> None:
 @click.option("--provider", required=True, help="The [llms.<name>] that will train on the rows.")
 def export(provider: str) -> None:
     """Print those answers, masked, in OpenAI's fine-tuning format."""
-    from ragward.gateway.releases.reviewed import Reviewed
+    from ragward.evaluators.reviewed import Reviewed
 
     name = provider.removeprefix("llm:")
     with open_workspace() as workspace:
@@ -129,7 +129,7 @@ def export(provider: str) -> None:
 @json_option
 def calibrate(as_json: bool) -> None:
     """Propose the gate's threshold from reviewers' decisions."""
-    from ragward.gateway.releases.reviewed import Reviewed
+    from ragward.evaluators.reviewed import Reviewed
 
     with open_workspace() as workspace:
         found = Reviewed(workspace, operator()).calibration()
@@ -148,9 +148,9 @@ def calibrate(as_json: bool) -> None:
 @json_option
 def tune(golden: Path | None, seconds: int, as_json: bool) -> None:
     """Search for better retrieval settings on half the golden set, and report on the other half."""
-    from ragward.gateway.releases.examiner import open_examiner
-    from ragward.gateway.releases.lifecycle import Releases
-    from ragward.gateway.releases.tuning import Tuner
+    from ragward.evaluators.lifecycle import Releases
+    from ragward.evaluators.runner import open_examiner
+    from ragward.evaluators.tuning import Tuner
 
     with open_workspace() as workspace, open_examiner(workspace, operator()) as examiner:
         questions = _required_questions(examiner, golden)
@@ -166,8 +166,8 @@ def tune(golden: Path | None, seconds: int, as_json: bool) -> None:
 def compare(experiment: str | None, since: str | None, until: str | None, as_json: bool) -> None:
     """Compare the arms of EXPERIMENT, or of the one in the settings."""
     from ragward.common.strict import validate
-    from ragward.gateway.audit.filters import AuditFilters
-    from ragward.gateway.releases.outcomes import compare_arms
+    from ragward.compliance.filters import AuditFilters
+    from ragward.evaluators.outcomes import compare_arms
 
     period = validate(AuditFilters, {"since": since, "until": until}, "compare")
     with open_workspace() as workspace:

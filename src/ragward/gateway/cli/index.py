@@ -20,7 +20,7 @@ from ragward.gateway.cli.reporting import (
 )
 
 if TYPE_CHECKING:
-    from ragward.gateway.releases.lifecycle import Releases
+    from ragward.evaluators.lifecycle import Releases
     from ragward.stores.versions import IndexVersion
 
 _BACKEND = click.Choice(["embedded", "weaviate", "pgvector"])
@@ -70,8 +70,8 @@ def promote(
     version: int | None, golden: Path | None, answers: bool, reason: str | None, as_json: bool
 ) -> None:
     """Serve VERSION, or the newest candidate, unless the golden set shows a regression or a leak."""
-    from ragward.gateway.releases import promotion
-    from ragward.gateway.releases.examiner import open_examiner
+    from ragward.evaluators import promotion
+    from ragward.evaluators.runner import open_examiner
 
     with _releases() as releases, open_examiner(releases.workspace, operator()) as examiner:
         candidate = releases.workspace.indexer.version(version) if version else releases.newest_candidate()
@@ -139,7 +139,7 @@ def prune(versions: tuple[int, ...], abandon: bool) -> None:
 
 @contextmanager
 def _releases() -> Iterator[Releases]:
-    from ragward.gateway.releases.lifecycle import Releases
+    from ragward.evaluators.lifecycle import Releases
 
     with open_workspace() as workspace:
         yield Releases(workspace, operator(), note)

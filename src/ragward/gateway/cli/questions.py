@@ -20,8 +20,8 @@ from ragward.gateway.cli.common import (
 )
 
 if TYPE_CHECKING:
+    from ragward.audit.request import Trail
     from ragward.common.replies import Answer
-    from ragward.gateway.trail import Trail
     from ragward.gateway.workspace import Workspace
     from ragward.policies.principals import Principal
 
@@ -42,7 +42,7 @@ def ask(
 ) -> None:
     """Ask a question as a user."""
     from ragward.common.strict import validate
-    from ragward.gateway.query.requests import Query
+    from ragward.query.requests import Query
 
     query = validate(Query, {"question": text, "top_k": top_k, "filters": _parsed(filters)}, "ask")
     with open_workspace() as workspace:
@@ -63,7 +63,7 @@ def search(
 ) -> None:
     """List the passages that a user would find."""
     from ragward.common.strict import validate
-    from ragward.gateway.query.requests import Search
+    from ragward.query.requests import Search
 
     body = validate(Search, {"query": text, "top_k": top_k, "filters": _parsed(filters)}, "search")
     with open_workspace() as workspace:
@@ -102,8 +102,8 @@ def act(
     """Run one request as a server would, with the operator on its record."""
     import asyncio
 
-    from ragward.gateway.audit.events import new_request_id
-    from ragward.gateway.upkeep import rescan
+    from ragward.audit.events import new_request_id
+    from ragward.gateway.maintenance import rescan
 
     async def run() -> Reply:
         trail = workspace.trail(kind, principal, new_request_id())

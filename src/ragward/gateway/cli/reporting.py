@@ -15,7 +15,7 @@ from ragward.gateway.cli.common import note
 if TYPE_CHECKING:
     from ragward.evaluators.golden import GoldenQuestion
     from ragward.evaluators.results import Assessment
-    from ragward.gateway.releases.examiner import Examiner
+    from ragward.evaluators.runner import Examiner
 
 VERSION = click.IntRange(1, 2**31 - 1)
 _MOST_LISTED = 10

@@ -17,7 +17,7 @@ from ragward.gateway.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from ragward.gateway.audit.events import Event
+    from ragward.audit.events import Event
 
 
 @click.command()
@@ -81,7 +81,7 @@ def list_suspended(as_json: bool) -> None:
 
 
 def _user(name: str) -> str:
-    from ragward.gateway.identity.claims import USER_NAME_REMEDY, is_user_name
+    from ragward.identity.claims import USER_NAME_REMEDY, is_user_name
 
     if name.startswith(("group:", "role:")):
         raise InvalidInputError(
@@ -94,6 +94,6 @@ def _user(name: str) -> str:
 
 
 def _event(kind: str, user: str, **facts: Any) -> "Event":
-    from ragward.gateway.audit.events import Event, new_request_id
+    from ragward.audit.events import Event, new_request_id
 
     return Event(kind, operator(), new_request_id(), facts={"user": f"user:{user}", **facts})

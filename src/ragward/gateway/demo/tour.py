@@ -11,17 +11,17 @@ from pathlib import Path
 
 import click
 
+from ragward.audit.events import new_request_id
 from ragward.common.errors import ConfigurationError
-from ragward.gateway.audit.events import new_request_id
 from ragward.gateway.cli.common import emit, note, operator
 from ragward.gateway.cli.questions import act, render_answer
-from ragward.gateway.identity.demo import Demo, Persona
 from ragward.gateway.loading import start_run
-from ragward.gateway.query.requests import Query
 from ragward.gateway.settings import load_settings
 from ragward.gateway.workspace import Workspace
+from ragward.identity.demo import Demo, Persona
 from ragward.policies.access import Access
 from ragward.policies.principals import Principal
+from ragward.query.requests import Query
 
 DOCUMENTS = Path(__file__).parent / "documents"
 _MARK = ".ragward-demo"

@@ -11,15 +11,15 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 from starlette.types import Receive, Scope, Send
 
+from ragward.audit.request import Trail
 from ragward.common.errors import ForbiddenError, NotFoundError
 from ragward.common.replies import Answer, DocumentView, SearchResults
 from ragward.common.strict import validate
 from ragward.gateway.http.caller import identify, public_url
 from ragward.gateway.http.context import Gateway
 from ragward.gateway.http.problems import MCP_METADATA_PATH, problem_of
-from ragward.gateway.query.requests import Query, Search
-from ragward.gateway.trail import Trail
 from ragward.gateway.workspace import Workspace
+from ragward.query.requests import Query, Search
 
 router = APIRouter(include_in_schema=False)
 

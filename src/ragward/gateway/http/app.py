@@ -11,7 +11,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
 from ragward.common.errors import RagwardError
-from ragward.gateway.audit.keeper import Keeper
+from ragward.compliance.maintenance import Keeper
 from ragward.gateway.http import (
     agents,
     audit,
@@ -26,10 +26,10 @@ from ragward.gateway.http import (
     sign_in,
     uploads,
 )
-from ragward.gateway.http.envelope import Envelope
-from ragward.gateway.identity.demo import Demo
-from ragward.gateway.upkeep import upkeep
+from ragward.gateway.http.middleware import Envelope
+from ragward.gateway.maintenance import upkeep
 from ragward.gateway.workspace import Workspace
+from ragward.identity.demo import Demo
 
 _ROUTERS = (
     probes.router,

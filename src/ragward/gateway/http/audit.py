@@ -7,13 +7,13 @@ from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
+from ragward.audit.checkpoints import Checkpoint
+from ragward.audit.events import Event
 from ragward.common.strict import StrictModel
-from ragward.gateway.audit.checkpoints import Checkpoint
-from ragward.gateway.audit.desk import AuditDesk, ExportFormat
-from ragward.gateway.audit.events import Event
-from ragward.gateway.audit.filters import AuditFilters, AuditPage
-from ragward.gateway.audit.integrity import Integrity
-from ragward.gateway.audit.scope import Auditor
+from ragward.compliance.filters import AuditFilters, AuditPage
+from ragward.compliance.integrity import Integrity
+from ragward.compliance.reader import AuditDesk, ExportFormat
+from ragward.compliance.scope import Auditor
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
 from ragward.stores.database import batches

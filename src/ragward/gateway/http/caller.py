@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from fastapi import Depends, Request
 
 from ragward.common.errors import ForbiddenError, NotAuthenticatedError
-from ragward.gateway.identity.browser import BrowserSessions
-from ragward.gateway.identity.loopback import is_loopback
+from ragward.identity.browser import BrowserSessions
+from ragward.identity.loopback import is_loopback
 from ragward.policies.principals import Principal
 
 PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")

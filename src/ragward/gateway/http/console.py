@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 from ragward.common.errors import InvalidInputError
 from ragward.common.files import read_text
 from ragward.common.strict import StrictModel
-from ragward.gateway.audit.erasure import erase_documents, erase_user
-from ragward.gateway.audit.filters import UserName, Word
-from ragward.gateway.audit.holdings import listing
-from ragward.gateway.audit.reach import last_seen, readable_by, readers_of
+from ragward.compliance.erasure import erase_documents, erase_user
+from ragward.compliance.filters import UserName, Word
+from ragward.compliance.inventory import listing
+from ragward.compliance.readership import last_seen, readable_by, readers_of
 from ragward.gateway.http.audit import Desk, WholeDesk
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId

@@ -14,9 +14,9 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from ragward.audit.events import Event
 from ragward.common import errors
 from ragward.common.strict import describe
-from ragward.gateway.audit.events import Event
 from ragward.gateway.http.caller import public_url
 
 logger = logging.getLogger(__name__)

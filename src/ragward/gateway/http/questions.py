@@ -11,7 +11,7 @@ from ragward.common.replies import Answer, SearchResults, Sentence
 from ragward.gateway.http import streaming
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
-from ragward.gateway.query.requests import Query, Search
+from ragward.query.requests import Query, Search
 
 router = APIRouter(prefix="/v1", tags=["questions"])
 

@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 
 from ragward.common.replies import Answer
 from ragward.common.strict import StrictModel
+from ragward.compliance.review.service import Decision, QueueEntry, ReviewItem
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway
-from ragward.gateway.query.requests import Text
-from ragward.gateway.review.desk import Decision, QueueEntry, ReviewItem
+from ragward.query.requests import Text
 
 router = APIRouter(prefix="/v1", tags=["review"])
 

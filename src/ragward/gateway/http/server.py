@@ -10,11 +10,11 @@ import uvicorn
 
 from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.gateway.http.app import create_app
-from ragward.gateway.identity.demo import Demo
-from ragward.gateway.identity.loopback import is_loopback
 from ragward.gateway.logs import log_to_standard_error
-from ragward.gateway.upkeep import rescan, warm_up
+from ragward.gateway.maintenance import rescan, warm_up
 from ragward.gateway.workspace import Workspace
+from ragward.identity.demo import Demo
+from ragward.identity.loopback import is_loopback
 
 
 def serve(

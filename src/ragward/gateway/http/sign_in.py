@@ -11,9 +11,9 @@ from fastapi.responses import RedirectResponse
 
 from ragward.common.errors import NotAuthenticatedError, NotFoundError, RagwardError
 from ragward.gateway.http import caller
-from ragward.gateway.identity.code_flow import ATTEMPT_SECONDS, CodeFlow
-from ragward.gateway.identity.demo import Demo
-from ragward.gateway.identity.sessions import Session
+from ragward.identity.code_flow import ATTEMPT_SECONDS, CodeFlow
+from ragward.identity.demo import Demo
+from ragward.identity.sessions import Session
 
 OWN_PAGE = re.compile(r"/(?!/)[\w/.~%?&=#:+-]{0,500}", re.ASCII)
 PERSONA_LIFETIME = timedelta(hours=12)

@@ -1,0 +1,1 @@
+"""The hash chain: append, sign and verify."""

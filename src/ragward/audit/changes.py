@@ -1,0 +1,35 @@
+"""Audit records for changes to documents, written in the transaction that makes the change."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+
+from ragward.audit.events import DocumentRef, Event
+from ragward.audit.log import AuditLog
+from ragward.stores.changes import Change, Witness
+from ragward.stores.documents import Document
+
+
+def recording(audit: AuditLog, actor: str, request_id: str) -> Witness:
+    def record(connection: Connection, changes: Sequence[Change]) -> None:
+        if events := [_event(change, actor, request_id) for change in changes if change.has_effect]:
+            audit.append_in(connection, events)
+
+    return record
+
+
+def _event(change: Change, actor: str, request_id: str) -> Event:
+    states = {"before": change.before, "after": change.after}
+    references = {d.label: DocumentRef(d.id, d.label, d.revision) for d in states.values() if d}
+    facts = {moment: _access(document) for moment, document in states.items() if document}
+    if change.after is None:
+        outcome = "removed"
+    else:
+        outcome = "quarantined" if change.after.quarantine else "changed" if change.before else "added"
+    return Event(change.kind, actor, request_id, outcome, facts=facts, documents=tuple(references.values()))
+
+
+def _access(document: Document) -> dict[str, Any]:
+    acl = {"readers": sorted(document.acl.readers), "denied": sorted(document.acl.denied)}
+    return acl | (document.label.to_json() if document.label else {})

@@ -1,0 +1,132 @@
+"""What one request leaves behind: audit records, metrics and trace spans."""
+
+import asyncio
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from opentelemetry import trace
+
+from ragward.audit.events import DocumentRef, Event
+from ragward.audit.log import COMMIT_TIMEOUT_SECONDS, AuditLog
+from ragward.common.errors import ForbiddenError, NotFoundError, PartFailedError, RateLimitedError, failing_as
+from ragward.common.metrics import Metrics
+from ragward.policies.principals import Principal
+from ragward.stores.nodes import Node
+
+
+class Trail:
+    """`facts` are stored in clear and hold no content. `text` is encrypted, and holds placeholders only."""
+
+    def __init__(
+        self,
+        audit: AuditLog,
+        metrics: Metrics,
+        tracer: trace.Tracer,
+        kind: str,
+        principal: Principal,
+        request_id: str,
+    ) -> None:
+        self.principal, self.request_id, self.metrics = principal, request_id, metrics
+        self.intent: str | None = None
+        self.facts: dict[str, Any] = {"groups": sorted(principal.groups)}
+        self.text: dict[str, Any] = {}
+        self.sources: Sequence[Node] = ()  # what `text` may quote, which erasure must be able to find
+        self._audit, self._tracer, self._kind = audit, tracer, kind
+        self._timings: dict[str, float] = {}
+        self._started = time.perf_counter()
+        self._span = tracer.start_span(f"ragward.{kind}", attributes={"ragward.request_id": request_id})
+        self._closed = False
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        # Not made current, which would record an exception's message on the span.
+        span = self._tracer.start_span(name, trace.set_span_in_context(self._span))
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            seconds = time.perf_counter() - started
+            span.end()
+            self._timings[name] = self._timings.get(name, 0) + seconds * 1000
+            self.metrics.stages.labels(name).observe(seconds)
+
+    def note_masking(self, counts: Mapping[str, int]) -> None:
+        self.facts["masked"] = dict(counts)
+        for entity, count in counts.items():
+            self.metrics.masked.labels(entity).inc(count)
+
+    async def record(
+        self,
+        kind: str,
+        nodes: Sequence[Node],
+        text: Mapping[str, Any],
+        facts: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Durable on return."""
+        await self._write(self._event(kind, None, nodes, text, facts or {}))
+
+    async def close(self, outcome: str, shown: Sequence[Node] = ()) -> None:
+        """Write the request's last record. Nothing more may leave until this returns."""
+        await self._write(self._event(self._kind, outcome, shown, self.text, self._timings_so_far()))
+        self._end(outcome)
+
+    @contextmanager
+    def recording_failure(self) -> Iterator[None]:
+        """A request that ends without `close` still gets its record."""
+        try:
+            yield
+        except BaseException as error:
+            if not self._closed:
+                outcome, self.facts["cause"] = _ending(error)
+                self._end(outcome)
+                # Not waited for, as nothing leaves. A flood past the rate limit is counted, not logged.
+                if not isinstance(error, RateLimitedError) or error.is_first:
+                    self._audit.submit(
+                        self._event(self._kind, outcome, self.sources, self.text, self._timings_so_far())
+                    )
+            raise
+
+    async def _write(self, event: Event) -> None:
+        with self.stage("audit"), failing_as("audit log"):
+            async with asyncio.timeout(COMMIT_TIMEOUT_SECONDS):
+                await asyncio.shield(asyncio.wrap_future(self._audit.submit(event)))
+
+    def _event(
+        self,
+        kind: str,
+        outcome: str | None,
+        nodes: Sequence[Node],
+        text: Mapping[str, Any],
+        more: Mapping[str, Any],
+    ) -> Event:
+        documents = DocumentRef.of_nodes(nodes)
+        matches = {node.id: node.admitted_as for node in nodes}
+        facts = {**self.facts, **more, "acl_matches": [matches[ref.nodes[0]] for ref in documents]}
+        return Event(
+            kind, self.principal.name, self.request_id, outcome, self.intent, facts, documents, dict(text)
+        )
+
+    def _timings_so_far(self) -> dict[str, Any]:
+        timings = self._timings | {"total": (time.perf_counter() - self._started) * 1000}
+        return {"timings_ms": {stage: round(ms, 1) for stage, ms in timings.items()}}
+
+    def _end(self, outcome: str) -> None:
+        self._closed = True
+        self.metrics.requests.labels(self._kind, outcome, self.facts.get("arm", "")).inc()
+        self.metrics.seconds.labels(self._kind).observe(time.perf_counter() - self._started)
+        self._span.set_attributes({"ragward.outcome": outcome, "ragward.intent": self.intent or ""})
+        if outcome == "error":
+            self._span.set_status(trace.StatusCode.ERROR, self.facts["cause"])
+        self._span.end()
+
+
+def _ending(error: BaseException) -> tuple[str, str]:
+    if isinstance(error, asyncio.CancelledError | GeneratorExit):
+        return "cancelled", "the client left"
+    if isinstance(error, NotFoundError):
+        return "not_found", "hidden or missing"
+    if isinstance(error, ForbiddenError | RateLimitedError):
+        return "denied", "rate limit" if isinstance(error, RateLimitedError) else "policy"
+    return "error", error.part if isinstance(error, PartFailedError) else type(error).__name__

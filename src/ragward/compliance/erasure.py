@@ -1,0 +1,132 @@
+"""Erasing a user's text or a document, with a report of each place that was checked.
+
+Erasing again is safe, and finishes whatever a failure or a lifted hold left undone.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import ColumnElement, Connection, delete, func, select
+
+from ragward.audit.changes import recording
+from ragward.audit.events import DocumentRef, Event
+from ragward.audit.log import AuditLog
+from ragward.audit.records import searchable
+from ragward.audit.shredding import is_held, requests_naming, requests_of, shred, with_text
+from ragward.audit.tables import entries, mentions, user_keys
+from ragward.audit.vault import PART
+from ragward.common.errors import ConflictError, NotFoundError, RagwardError
+from ragward.policies.principals import composed
+from ragward.stores.database import Database
+from ragward.stores.versions import IndexVersion
+
+if TYPE_CHECKING:
+    from ragward.gateway.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Checked:
+    place: str
+    result: str
+    done: bool = True
+
+
+@dataclass(frozen=True)
+class Erasure:
+    checked: Sequence[Checked]
+
+    @property
+    def complete(self) -> bool:
+        return all(step.done for step in self.checked)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"complete": self.complete, "checked": [asdict(step) for step in self.checked]}
+
+
+def erase_user(log: AuditLog, name: str, actor: str, request_id: str) -> Erasure:
+    if composed(name) in log.settings.held_users:
+        raise ConflictError("This user is under a legal hold. Lift it in [audit] held_users first.")
+    own = entries.c.actor == searchable(name)
+    with log.transaction() as connection:
+        if connection.scalar(select(entries.c.seq).where(own).limit(1)) is None:
+            raise NotFoundError("The audit log has no record of this user. Check the name.")
+        # A reviewer's edit of this user's answer is under the reviewer's key.
+        texts = _shred(log, connection, own | entries.c.request_id.in_(requests_of(name, kind="query")))
+        if connection.execute(with_text(own).limit(1)).first():
+            key = Checked("the user's key", "kept, because a legal hold needs it", done=False)
+        else:
+            connection.execute(delete(user_keys).filter_by(owner=searchable(name)))
+            key = Checked("the user's key", "destroyed")
+        facts = {"user": name} | Erasure([texts, key]).to_json()
+        log.append_in(connection, [Event("erasure", actor, request_id, "user", facts=facts)])
+    return Erasure([texts, key, _attempt("database files", partial(_scrub, log.database))])
+
+
+def erase_documents(workspace: "Workspace", ids: Sequence[str], actor: str, request_id: str) -> Erasure:
+    log, stored = workspace.audit, workspace.documents.find(ids)
+    for document_id in ids:
+        _check_erasable(log, document_id, is_stored=document_id in stored)
+    removed = workspace.ingestor.remove(ids, recording(log, actor, request_id), bury=True)
+    checked = [Checked("catalog", f"text, nodes and vectors removed (documents: {len(removed)})")]
+    checked += (
+        _attempt(f"index version {version.number}", partial(_purge, workspace, version, ids))
+        for version in workspace.indexer.versions()
+    )
+    checked.append(Checked("caches", "nothing to remove: no answer or passage is cached"))
+    # Late, so that a request that had already loaded the document has most likely written its records.
+    with log.transaction() as connection:
+        checked.append(_shred(log, connection, entries.c.request_id.in_(requests_naming(*ids))))
+        refs = [DocumentRef(name, stored[name].label if name in stored else None) for name in ids]
+        facts = Erasure(checked).to_json()
+        log.append_in(
+            connection, [Event("erasure", actor, request_id, "document", facts=facts, documents=refs)]
+        )
+    return Erasure([*checked, _attempt("database files", partial(_scrub, log.database))])
+
+
+def _check_erasable(log: AuditLog, document_id: str, is_stored: bool) -> None:
+    shown = ascii(document_id[:80])
+    if composed(document_id) in log.settings.held_documents:
+        raise ConflictError(f"{shown} is under a legal hold. Lift it in [audit] held_documents first.")
+    named = select(mentions.c.seq).filter_by(document_id=searchable(document_id)).limit(1)
+    with log.database.read(PART) as connection:
+        if not is_stored and connection.scalar(named) is None:
+            raise NotFoundError(f"Neither the catalog nor the audit log knows {shown}. Nothing was erased.")
+
+
+def _shred(log: AuditLog, connection: Connection, chosen: ColumnElement[bool]) -> Checked:
+    count = shred(connection, log.vault, with_text(chosen, ~is_held(log.settings)))
+    held = connection.scalar(select(func.count()).select_from(with_text(chosen).subquery()))
+    result = f"erased (records: {count})" + (f", but a legal hold keeps {held} more" if held else "")
+    return Checked("stored questions, prompts and answers", result, done=not held)
+
+
+def _attempt(place: str, step: Callable[[], str]) -> Checked:
+    """One place that is down must not keep the text in the others."""
+    try:
+        return Checked(place, step())
+    except RagwardError as error:
+        return Checked(place, f"{error} Then erase again.", done=False)
+
+
+def _purge(workspace: "Workspace", version: IndexVersion, ids: Sequence[str]) -> str:
+    workspace.indexer.catch_up(version, ids)
+    workspace.indexer.purge(version)
+    if version.recipe.index["backend"] == "embedded":
+        return "entries removed and files rewritten"
+    return "entries removed; the server's files can keep them until this version is dropped"
+
+
+def _scrub(database: Database) -> str:
+    if not database.file:
+        return (
+            "rows removed; PostgreSQL's files keep them until VACUUM FULL, and its WAL until that is recycled"
+        )
+    # `secure_delete` is not enough: it misses the copies left behind when rows moved between pages.
+    with database.read() as connection, database.exclusive("write"):
+        connection.exec_driver_sql("VACUUM")
+        if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+            raise ConflictError("Another program is reading the database, which keeps its journal. Close it.")
+    return "rewritten, and the journal emptied"

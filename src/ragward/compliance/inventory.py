@@ -1,0 +1,138 @@
+"""The catalog as an auditor may know it: ids, labels and ACLs within scope, and never any text."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+
+from ragward.common.errors import InvalidInputError
+from ragward.compliance.scope import Auditor
+from ragward.guards.pii.spans import MarkedText
+from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
+from ragward.stores.content import MarkedContent
+from ragward.stores.database import Database, batches
+from ragward.stores.documents import Document, Documents, find_contents
+from ragward.stores.tables import nodes
+
+MAX_LISTED = 500
+_UNSPACED_SCRIPTS = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
+_LETTER = rf"[^\W_{_UNSPACED_SCRIPTS}]"
+
+
+@dataclass(frozen=True)
+class Holding:
+    document: Document
+    label_keys: frozenset[str]  # of its nodes that are in scope
+    whole: bool  # whether all its nodes are
+
+    def to_json(self) -> dict[str, Any]:
+        document = self.document
+        label = document.label and document.label.to_json()
+        return {
+            "id": document.id,
+            "revision": document.revision,
+            "label": label,
+            "quarantine": document.quarantine,
+        }
+
+
+def listing(rows: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    """The first rows, and how many there are in all."""
+    listed, total = [], 0
+    for total, row in enumerate(rows, start=1):
+        if total <= MAX_LISTED:
+            listed.append(row)
+    return {"total": total, "documents": listed}
+
+
+class Holdings:
+    def __init__(self, database: Database, auditor: Auditor) -> None:
+        self._database = database
+        self._documents = Documents(database)
+        self._auditor = auditor
+
+    def get(self, document_id: str) -> Holding | None:
+        return next(self._within_scope(self._documents.find([document_id]).values()), None)
+
+    def all(self) -> Iterator[Holding]:
+        return self._within_scope(self._documents.all())
+
+    def named_like(self, part: str) -> Iterator[Holding]:
+        wanted = _folded(part)
+        return self._within_scope(
+            document for document in self._documents.all() if wanted in _folded(document.id)
+        )
+
+    def quarantined(self) -> Iterator[Holding]:
+        return self._within_scope(self._documents.quarantined())
+
+    def suspicious(self) -> Iterator[Holding]:
+        return (holding for holding in self._within_scope(self._documents.suspicious()) if holding.whole)
+
+    def mentioning(self, person: str) -> Iterator[dict[str, Any]]:
+        """By the words, not the detector's spans: a name that it missed still has to be found."""
+        pattern = _name_pattern(person)
+        for batch in batches((holding for holding in self.all() if holding.whole), 50):
+            with self._database.read() as connection:
+                contents = find_contents(connection, [holding.document.key for holding in batch])
+            for holding in batch:
+                content = contents.get(holding.document.key)
+                # Identifiers stay hidden, or this would confirm a guess at one.
+                texts = [text.hiding(IDENTIFIER_ENTITIES) for text in _texts(content)] if content else []
+                if count := sum(
+                    len(pattern.findall(_folded(text))) for text in [holding.document.id, *texts]
+                ):
+                    yield holding.to_json() | {"mentions": count}
+
+    def _within_scope(self, documents: Iterable[Document]) -> Iterator[Holding]:
+        scope = self._auditor.label_keys
+        pairs = (
+            select(nodes.c.document_key, nodes.c.label_key).where(nodes.c.label_key.is_not(None)).distinct()
+        )
+        for batch in batches(documents):
+            keys = defaultdict(set)
+            with self._database.read() as connection:
+                for key, label_key in connection.execute(
+                    pairs.where(nodes.c.document_key.in_([d.key for d in batch]))
+                ):
+                    keys[key].add(label_key)
+            for document in batch:
+                used = frozenset(keys[document.key])
+                if scope is None:
+                    yield Holding(document, used, whole=True)
+                elif used & scope:
+                    yield Holding(document, used & scope, whole=used <= scope)
+
+
+def _texts(content: MarkedContent) -> Iterator[MarkedText]:
+    yield content.title
+    for section in content.sections:
+        yield from (section.heading, section.body)
+    yield from (value for _, value in content.fields() if isinstance(value, MarkedText))
+
+
+def _folded(text: str) -> str:
+    plain = (
+        text if text.isascii() else re.sub("[\u0300-\u036f\u00ad]", "", unicodedata.normalize("NFKD", text))
+    )
+    return unicodedata.normalize("NFC", plain).casefold()
+
+
+def _name_pattern(person: str) -> re.Pattern[str]:
+    """`Jane Doe` also finds `jane.doe@…`, `Jane Q. Doe` and `DOE, Jane`."""
+    words = re.findall(r"[^\W_]+", _folded(person))
+    if len("".join(words)) < 2:
+        raise InvalidInputError("Give a name, an email address or a phone number to look for.")
+    gap = (
+        r"[\W_]{0,12}"
+        if all(word.isdigit() for word in words)
+        else rf"(?!{_LETTER})[\W_]{{0,12}}(?:\w[\W_]{{1,2}})?"
+    )
+    orders = {tuple(words), (words[-1], *words[:-1]), (*words[1:], words[0])}
+    return re.compile(
+        rf"(?<!{_LETTER})(?:{'|'.join(gap.join(order) for order in sorted(orders))})(?!{_LETTER})"
+    )

@@ -1,0 +1,56 @@
+"""What a running server does for the log from time to time."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ragward.audit.log import AuditLog
+from ragward.common.errors import ConflictError, RagwardError
+from ragward.compliance.integrity import Integrity
+from ragward.compliance.retention import apply_retention
+
+_logger = logging.getLogger(__name__)
+
+
+class Keeper:
+    """While entered, applies retention and signs a checkpoint at each interval. Signs again on leaving."""
+
+    def __init__(self, log: AuditLog, home: Path) -> None:
+        self._log = log
+        self._integrity = Integrity(log, home)
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="audit keeper", daemon=True)
+
+    def __enter__(self) -> "Keeper":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._thread.join(10)
+        _attempt(self._checkpoint)
+
+    def _run(self) -> None:
+        while True:
+            _attempt(self._expire)
+            _attempt(self._checkpoint)
+            if self._stopping.wait(self._log.settings.checkpoint_minutes * 60):
+                return
+
+    def _expire(self) -> None:
+        apply_retention(self._log, "operator:retention", datetime.now(UTC))
+
+    def _checkpoint(self) -> None:
+        with suppress(ConflictError):  # an empty log
+            self._integrity.checkpoint()
+
+
+def _attempt(chore: Callable[[], None]) -> None:
+    """No answer depends on a chore, and the next interval tries again."""
+    try:
+        chore()
+    except RagwardError as error:
+        _logger.error("%s", error)

@@ -1,0 +1,82 @@
+"""Reading the log, as one auditor in one request. Every reading is durable before its result is given."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+from ragward.audit.events import DocumentRef, Event
+from ragward.audit.log import AuditLog
+from ragward.common.errors import NotFoundError
+from ragward.compliance.charts import CHARTED_QUERIES, charts
+from ragward.compliance.export import csv_lines, json_lines, signed_range
+from ragward.compliance.filters import AuditFilters, AuditPage
+from ragward.compliance.inventory import Holdings
+from ragward.compliance.justification import reasons
+from ragward.compliance.scope import Auditor
+from ragward.compliance.search import AuditSearch
+
+ExportFormat = Literal["jsonl", "csv"]
+
+
+class AuditDesk:
+    def __init__(self, log: AuditLog, auditor: Auditor, request_id: str) -> None:
+        self.auditor = auditor
+        self.holdings = Holdings(log.database, auditor)
+        self._log = log
+        self._request_id = request_id
+        self._search = AuditSearch(log, auditor)
+
+    def search(self, page: AuditPage) -> dict[str, Any]:
+        found = self._search.newest(page, page.limit + 1)
+        self.record("search", page.given())
+        shown = found[: page.limit]
+        return {"records": shown, "before": shown[-1]["seq"] if len(found) > page.limit else None}
+
+    def timeline(self, request_id: str) -> dict[str, Any]:
+        views = self._search.timeline(request_id)
+        for view in views:
+            # Its hashes of unmasked passages would confirm a guess at a masked value.
+            view.get("text", {}).pop("provenance", None)
+        if any("text" in view for view in views):
+            quoted = dict.fromkeys(DocumentRef.from_json(ref) for view in views for ref in view["documents"])
+            self.record("timeline", {"request_id": request_id}, opened=list(quoted))
+        else:
+            self.record("timeline", {"request_id": request_id[:200]})
+        if not views:
+            raise NotFoundError("No audit record has this request id.")
+        return {"request_id": request_id, "records": views, "reasons": reasons(self._log, views)}
+
+    def viewers(self, document_id: str) -> list[dict[str, Any]]:
+        self.record("viewers", {"document": document_id})
+        return self._search.viewers(document_id)
+
+    def charts(self, filters: AuditFilters) -> dict[str, Any]:
+        self.record("charts", filters.given())
+        return charts(self._search.newest(filters.model_copy(update={"kind": "query"}), CHARTED_QUERIES))
+
+    def subject_search(self, person: str) -> dict[str, Any]:
+        self.record("subject search", {"person": person})
+        found = list(self.holdings.mentioning(person))
+        return {"total": len(found), "documents": found}
+
+    def export(self, filters: AuditFilters, file_format: ExportFormat) -> Iterator[str]:
+        """Text is left out, so that erasure never has to chase copies."""
+        self.record(f"export {file_format}", filters.given())
+        if file_format == "jsonl" and filters.is_range and self.auditor.sees_everything:
+            return signed_range(self._log, filters)
+        return (csv_lines if file_format == "csv" else json_lines)(self._search.oldest_first(filters))
+
+    def record(
+        self, view: str, asked: Mapping[str, Any], opened: Sequence[DocumentRef] | None = None
+    ) -> None:
+        """What was asked for can name a document or a person, so it is kept as encrypted text."""
+        kind = "audit_read" if opened is None else "audit_open"
+        self._log.append(
+            Event(
+                kind,
+                self.auditor.name,
+                self._request_id,
+                facts={"view": view},
+                documents=opened or (),
+                text=asked,
+            )
+        )

@@ -1,0 +1,85 @@
+"""Who can read a document, and what a user can read.
+
+Each answer comes from the code that decides real requests. Ragward has no directory, so a user's groups are
+those of their latest request.
+"""
+
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
+
+from sqlalchemy import func, select
+
+from ragward.audit.log import AuditLog
+from ragward.audit.records import Body, searchable
+from ragward.audit.stored import STORED, intact_body
+from ragward.audit.tables import entries, records
+from ragward.audit.vault import PART
+from ragward.compliance.inventory import Holding, Holdings, listing
+from ragward.policies.principals import EVERYONE, Principal
+from ragward.policies.rights import Rights
+from ragward.stores.snapshots import Snapshot
+
+
+def last_seen(log: AuditLog, name: str | None = None) -> Iterator[tuple[Principal, str]]:
+    """Each user who has asked or searched, as they were at their latest request, and when that was."""
+    latest = select(func.max(entries.c.seq)).where(entries.c.kind.in_(["query", "search"]))
+    latest = latest.where(entries.c.actor == searchable(name)) if name else latest.group_by(entries.c.actor)
+    with log.database.read(PART) as connection:
+        rows = connection.execute(STORED.where(records.c.seq.in_(latest))).all()
+    for row in rows:
+        if (body := intact_body(row, log.vault)) and (principal := principal_of(body)):
+            yield principal, body["time"]
+
+
+def readers_of(holding: Holding, snapshot: Snapshot, log: AuditLog) -> dict[str, Any]:
+    policy, acl = snapshot.policy, holding.document.acl
+    known = {EVERYONE, *acl.readers, *(rule.subject for rule in policy.rules)}
+    known |= {membership.member for membership in policy.memberships}
+    anyone = _reading(snapshot.rights(frozenset([EVERYONE])), holding, snapshot)
+    names = []
+    for name in sorted(name for name in known if not name.startswith("llm:")):
+        reading = _reading(snapshot.rights(frozenset([name, EVERYONE])), holding, snapshot)
+        # Once everyone reads it, a name is worth listing only if it reads more.
+        if reading and (name == EVERYONE or not anyone or reading["extent"] != anyone["extent"]):
+            names.append({"name": name} | reading)
+    users = [
+        {"name": principal.name, "groups": sorted(principal.groups), "last_seen": time} | reading
+        for principal, time in last_seen(log)
+        if (reading := _reading(snapshot.rights(principal.subjects), holding, snapshot))
+    ]
+    return holding.to_json() | {
+        "readers": sorted(acl.readers),
+        "denied": sorted(acl.denied),
+        "names": names,
+        "users": sorted(users, key=itemgetter("name")),
+    }
+
+
+def readable_by(principal: Principal, holdings: Holdings, snapshot: Snapshot) -> dict[str, Any]:
+    rights = snapshot.rights(principal.subjects)
+    rows = (
+        holding.to_json() | reading
+        for holding in holdings.all()
+        if (reading := _reading(rights, holding, snapshot))
+    )
+    roles = sorted(rights.names - principal.subjects)
+    return {"name": principal.name, "groups": sorted(principal.groups), "roles": roles} | listing(rows)
+
+
+def _reading(rights: Rights, holding: Holding, snapshot: Snapshot) -> dict[str, Any] | None:
+    labels = [
+        snapshot.labels_by_key[key] for key in sorted(holding.label_keys & snapshot.labels_by_key.keys())
+    ]
+    allowed = [label for label in labels if rights.may_read(label, holding.document.acl)]
+    if not allowed:
+        return None
+    highest = max(allowed, key=lambda label: rights.policy.levels.rank(label.sensitivity))
+    reasons = rights.explain_read(highest, holding.document.acl)[1]
+    return {"extent": "all" if len(allowed) == len(labels) else "part", "reasons": reasons}
+
+
+def principal_of(record: Body) -> Principal | None:
+    kind, _, user = record["actor"].partition(":")
+    groups = record["facts"].get("groups")
+    return Principal(user, frozenset(groups)) if kind == "user" and groups is not None else None

@@ -1,0 +1,81 @@
+"""Expiring old text and old records. Each step leaves a record, by which verification tells it from theft."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Select, delete, func, select
+
+from ragward.audit.events import Event, new_request_id
+from ragward.audit.log import AuditLog
+from ragward.audit.records import microseconds, timestamp
+from ragward.audit.shredding import is_held, shred, with_text
+from ragward.audit.stored import STORED, damaged, intact_body
+from ragward.audit.tables import entries, mentions, records
+from ragward.audit.vault import PART
+from ragward.audit.verify import UPKEEP_LOCK
+
+_STEP = 2000  # records in one transaction, during which answers wait
+
+
+@dataclass(frozen=True)
+class Expired:
+    texts: int
+    records: int
+
+
+def apply_retention(log: AuditLog, actor: str, now: datetime) -> Expired:
+    text_days, record_days = log.settings.keep_text_days, log.settings.keep_records_days
+    if not text_days and not record_days:
+        return Expired(0, 0)
+    with log.database.exclusive(UPKEEP_LOCK, PART):
+        removed = _remove_records(log, actor, now - timedelta(days=record_days)) if record_days else 0
+        # Records that wait behind a held one still lose their text on time.
+        shredded = _shred_texts(log, actor, now - timedelta(days=min(filter(None, (text_days, record_days)))))
+    return Expired(shredded, removed)
+
+
+def _shred_texts(log: AuditLog, actor: str, cutoff: datetime) -> int:
+    expired = with_text(entries.c.time < microseconds(cutoff), ~is_held(log.settings)).order_by(entries.c.seq)
+    total = after = 0
+    while seqs := _expired(log, expired.where(entries.c.seq > after), cutoff):
+        with log.transaction() as connection:
+            count = shred(connection, log.vault, with_text(entries.c.seq.in_(seqs)))
+            log.append_in(connection, [_event(actor, cutoff, texts=count)])
+        total, after = total + count, seqs[-1]
+    return total
+
+
+def _remove_records(log: AuditLog, actor: str, cutoff: datetime) -> int:
+    """Only from the start of the chain, so removal stops at the first record that is young or held."""
+    kept = (entries.c.time >= microseconds(cutoff)) | is_held(log.settings)
+    with log.database.read(PART) as connection:
+        end = connection.scalar(select(func.max(entries.c.seq))) or 0
+        first_kept = connection.scalar(select(func.min(entries.c.seq)).where(kept)) or end + 1
+    expired = select(records.c.seq).where(records.c.seq < first_kept).order_by(records.c.seq)
+    total = 0
+    while seqs := _expired(log, expired, cutoff):
+        with log.transaction() as connection:
+            log.append_in(connection, [_event(actor, cutoff, records=len(seqs), removed_through=seqs[-1])])
+            for table in (records, entries, mentions):
+                connection.execute(delete(table).where(table.c.seq <= seqs[-1]))
+        total += len(seqs)
+    return total
+
+
+def _expired(log: AuditLog, candidates: Select[*tuple[Any, ...]], cutoff: datetime) -> Sequence[int]:
+    """The next step's records. Their sealed times decide, or backdating one would have us destroy it."""
+    with log.database.read(PART) as connection:
+        seqs: Sequence[int] = connection.scalars(candidates.limit(_STEP)).all()
+        for row in connection.execute(STORED.where(records.c.seq.in_(seqs))).all():
+            body = intact_body(row, log.vault)
+            if body is None or body["time"] >= timestamp(cutoff):
+                raise damaged(row.seq)
+    return seqs
+
+
+def _event(actor: str, cutoff: datetime, **counts: int) -> Event:
+    return Event(
+        "retention", actor, new_request_id(), "expired", facts={"before": timestamp(cutoff), **counts}
+    )

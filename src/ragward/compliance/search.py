@@ -1,0 +1,152 @@
+"""Finding records, and cutting each down to what the auditor may know. `AuditDesk` records the reading."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, func, select
+
+from ragward.audit.log import AuditLog
+from ragward.audit.records import Body, microseconds, searchable, time_of
+from ragward.audit.stored import STORED, StoredRow, intact_body
+from ragward.audit.tables import entries, mentions, records
+from ragward.audit.vault import PART
+from ragward.compliance.filters import AuditFilters
+from ragward.compliance.scope import Auditor
+from ragward.stores.database import batches
+
+# Facts about the caller and the route taken, which say nothing of any document.
+_FACTS_OF_THE_CALLER = frozenset({"groups", "roles", "policy_version", "index_version", "provider", "model"})
+_CHAIN_FIELDS = ("previous", "text_sha256")
+_MAX_TIMELINE = 1000
+_MAX_VIEWERS = 1000
+
+
+class AuditSearch:
+    def __init__(self, log: AuditLog, auditor: Auditor) -> None:
+        self._log = log
+        self._auditor = auditor
+
+    def newest(self, filters: AuditFilters, limit: int) -> list[Body]:
+        with self._log.database.read(PART) as connection:
+            query, seq = self._matching(filters)
+            return self._views(connection, connection.scalars(query.order_by(seq.desc()).limit(limit)).all())
+
+    def oldest_first(self, filters: AuditFilters) -> Iterator[Body]:
+        """All that match at the start, holding no connection between pages."""
+        query, seq = self._matching(filters)
+        with self._log.database.read(PART) as connection:
+            query = query.where(seq <= (connection.scalar(select(func.max(entries.c.seq))) or 0))
+        after = 0
+        while True:
+            with self._log.database.read(PART) as connection:
+                seqs = connection.scalars(query.where(seq > after).order_by(seq).limit(500)).all()
+                views = self._views(connection, seqs)
+            if not seqs:
+                return
+            yield from views
+            after = seqs[-1]
+
+    def timeline(self, request_id: str) -> list[Body]:
+        """One request's records with their text, which stays shut unless all its documents are in scope."""
+        query, seq = self._matching(AuditFilters.model_construct(request_id=request_id))
+        with self._log.database.read(PART) as connection:
+            seqs = connection.scalars(query.order_by(seq).limit(_MAX_TIMELINE)).all()
+            if not seqs or self._auditor.partly_hidden(connection, [searchable(request_id)]):
+                return [view | {"text_state": "withheld"} for view in self._views(connection, seqs)]
+            whole = select(entries.c.seq).filter_by(request_id=searchable(request_id)).order_by(entries.c.seq)
+            views = self._views(connection, connection.scalars(whole.limit(_MAX_TIMELINE)).all())
+            return [view | self._text(connection, view) for view in views]
+
+    def viewers(self, document_id: str) -> list[dict[str, Any]]:
+        """Who was shown something of a document, or opened a record that quotes it; the latest first."""
+        latest = func.max(entries.c.time)
+        query = (
+            select(
+                entries.c.actor, func.count(entries.c.request_id.distinct()), func.min(entries.c.time), latest
+            )
+            .join_from(mentions, entries, entries.c.seq == mentions.c.seq)
+            .where(mentions.c.document_id == searchable(document_id), self._auditor.sees_mention())
+            .where(mentions.c.shown_to.is_not(None) | (entries.c.kind == "audit_open"))
+            .group_by(entries.c.actor)
+            .order_by(latest.desc())
+            .limit(_MAX_VIEWERS)
+        )
+        with self._log.database.read(PART) as connection:
+            return [
+                {"actor": actor, "requests": requests, "first": time_of(first), "last": time_of(last)}
+                for actor, requests, first, last in connection.execute(query)
+            ]
+
+    def _matching(self, filters: AuditFilters) -> tuple[Select[Any], ColumnElement[int]]:
+        """The numbers of the matching records, and the column to order them by."""
+        conditions = entry_conditions(filters)
+        if filters.document is None and self._auditor.sees_everything:
+            return select(entries.c.seq).where(*conditions), entries.c.seq
+        if filters.document is not None:
+            conditions.append(mentions.c.document_id == searchable(filters.document))
+        query = select(mentions.c.seq).join(entries, entries.c.seq == mentions.c.seq).distinct()
+        return query.where(*conditions, self._auditor.sees_mention()), mentions.c.seq
+
+    def _views(self, connection: Connection, seqs: Sequence[int]) -> list[Body]:
+        rows = {
+            row.seq: row
+            for batch in batches(seqs)
+            for row in connection.execute(STORED.where(records.c.seq.in_(batch)))
+        }
+        views = [self._view(connection, seq, rows.get(seq)) for seq in seqs]
+        if self._auditor.sees_everything:
+            return views
+        hidden = self._auditor.hidden_mentions(connection, seqs)
+        partial = self._auditor.partly_hidden(connection, (searchable(view["request_id"]) for view in views))
+        return [_within_scope(view, hidden, searchable(view["request_id"]) in partial) for view in views]
+
+    def _view(self, connection: Connection, seq: int, row: StoredRow | None) -> Body:
+        if row and (body := intact_body(row, self._log.vault)):
+            return body | {"hash": row.hash}
+        entry = connection.execute(select(entries).filter_by(seq=seq)).one()._asdict()
+        return entry | {"time": time_of(entry["time"]), "facts": {}, "documents": [], "damaged": True}
+
+    def _text(self, connection: Connection, view: Body) -> Body:
+        if view.get("damaged"):
+            return {}
+        stored = connection.execute(select(records.c.text, records.c.erased).filter_by(seq=view["seq"])).one()
+        if stored.text is None:
+            return {"text_state": "erased"} if stored.erased else {}
+        owner = searchable(view["actor"])
+        cipher = self._log.vault.ciphers(connection, [owner]).get(owner)
+        if cipher is None:
+            return {"damaged": True}
+        return {"text_state": "open", "text": json.loads(cipher.decrypt(stored.text, str(view["seq"])))}
+
+
+def entry_conditions(filters: AuditFilters) -> list[ColumnElement[bool]]:
+    named = {
+        entries.c.actor: filters.user,
+        entries.c.kind: filters.kind,
+        entries.c.outcome: filters.outcome,
+        entries.c.intent: filters.intent,
+        entries.c.request_id: filters.request_id,
+    }
+    conditions = [column == searchable(value) for column, value in named.items() if value is not None]
+    if filters.since:
+        conditions.append(entries.c.time >= microseconds(filters.since))
+    if filters.until:
+        conditions.append(entries.c.time <= microseconds(filters.until))
+    if filters.after is not None:
+        conditions.append(entries.c.seq > filters.after)
+    if filters.before is not None:
+        conditions.append(entries.c.seq < filters.before)
+    return conditions
+
+
+def _within_scope(view: Body, hidden: set[tuple[int, int]], partial: bool) -> Body:
+    # A hash would confirm a guess at what was left out.
+    kept = {name: value for name, value in view.items() if name not in (*_CHAIN_FIELDS, "hash")}
+    visible = [place for place in range(len(view["documents"])) if (view["seq"], place) not in hidden]
+    kept["documents"] = [view["documents"][place] for place in visible]
+    if partial:
+        kept["facts"] = {name: fact for name, fact in view["facts"].items() if name in _FACTS_OF_THE_CALLER}
+        if matches := view["facts"].get("acl_matches"):
+            kept["facts"]["acl_matches"] = [matches[place] for place in visible]
+    return kept

@@ -1,0 +1,1 @@
+"""Outside systems as sources of files."""

@@ -1,0 +1,64 @@
+"""A folder or a file on this machine."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ragward.common.errors import InvalidInputError
+from ragward.ingestion.storage import Entry, inside
+
+_COARSEST_CLOCK_NS = 2 * 10**9
+
+
+class LocalStorage:
+    """Follows no symbolic link: even one within the source would give a file another folder's access."""
+
+    def find(self, address: str) -> Entry | None:
+        path = Path(address)
+        with _local_errors():
+            try:
+                return _local_entry(path.name, path.lstat())
+            except (FileNotFoundError, NotADirectoryError):
+                return None
+
+    def entries(self, folder: str) -> list[Entry]:
+        with _local_errors():
+            found = (self.find(inside(folder, path.name)) for path in Path(folder).iterdir())
+            return [entry for entry in found if entry]
+
+    def read(self, address: str) -> bytes:
+        path = Path(address)
+        with _local_errors(), open(path, "rb", opener=_without_waiting) as file:
+            # A link may have been put in since the listing, so check what was really opened.
+            opened = os.fstat(file.fileno())
+            is_direct = path.resolve() == path and os.path.samestat(opened, path.lstat())
+            if not is_direct or not stat.S_ISREG(opened.st_mode):
+                raise InvalidInputError("it is a link or a special file. Put the file itself there.")
+            return file.read()
+
+
+def _without_waiting(name: str, flags: int) -> int:
+    """Opening a named pipe would block."""
+    return os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def _local_entry(name: str, status: os.stat_result) -> Entry:
+    if not stat.S_ISREG(status.st_mode):
+        return Entry(name, "folder" if stat.S_ISDIR(status.st_mode) else "link")
+    # A file written just now could be written again within the same tick of the clock.
+    settled = time.time_ns() - max(status.st_ctime_ns, status.st_mtime_ns) > _COARSEST_CLOCK_NS
+    stamp = f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+    return Entry(name, "file", status.st_size, stamp if settled else "")
+
+
+@contextmanager
+def _local_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InvalidInputError(
+            f"cannot be read: {error.strerror}. Check its permissions and its mount."
+        ) from None

@@ -1,0 +1,55 @@
+"""S3-compatible storage."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ragward.common.errors import ConfigurationError, InvalidInputError
+from ragward.ingestion.storage import S3_SCHEME, Entry
+
+
+class S3Storage:
+    """Keys and the endpoint come from the usual AWS variables and files."""
+
+    def __init__(self) -> None:
+        import fsspec
+
+        try:
+            self._files = fsspec.filesystem("s3", use_listings_cache=False, skip_instance_cache=True)
+        except ImportError:
+            raise ConfigurationError('Reading from S3 needs an extra: pip install ".[s3]"') from None
+
+    def find(self, address: str) -> Entry | None:
+        with _s3_errors():
+            try:
+                return _s3_entry(self._files.info(address))
+            except FileNotFoundError:
+                return None
+
+    def entries(self, folder: str) -> list[Entry]:
+        with _s3_errors():
+            listed = self._files.ls(folder, detail=True)
+        # Consoles mark a folder with an empty object of its own name.
+        own = folder.removeprefix(S3_SCHEME)
+        return [_s3_entry(item) for item in listed if item["name"].rstrip("/") != own]
+
+    def read(self, address: str) -> bytes:
+        with _s3_errors():
+            return bytes(self._files.cat_file(address))
+
+
+def _s3_entry(item: dict[str, Any]) -> Entry:
+    name = item["name"].rstrip("/").rpartition("/")[2]
+    if item["type"] == "directory":
+        return Entry(name, "folder")
+    return Entry(name, "file", item["size"], item.get("ETag", "").strip('"'))
+
+
+@contextmanager
+def _s3_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # botocore's errors share no base with those of s3fs
+        raise InvalidInputError(
+            f"cannot be read ({type(error).__name__}). Check the bucket, AWS_ENDPOINT_URL and the AWS keys."
+        ) from error

@@ -1,0 +1,1 @@
+"""The only way that content is read, sent to a model or released."""

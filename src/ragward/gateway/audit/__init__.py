@@ -1,1 +1,0 @@
-"""The audit log: writing it, proving it, reading it and erasing from it."""

@@ -1,1 +1,0 @@
-"""Calling LLMs through the OpenAI protocol."""

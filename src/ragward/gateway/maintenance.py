@@ -1,0 +1,95 @@
+"""What a gateway does before it serves, and in the background while it does."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from ragward.audit.changes import recording
+from ragward.audit.events import new_request_id
+from ragward.common.errors import PartFailedError, RagwardError, failing_as
+from ragward.compliance.review.webhook import announce
+from ragward.gateway.workspace import Workspace
+from ragward.guards.pii.placeholders import PlaceholderMap
+from ragward.stores.versions import IndexVersion
+
+logger = logging.getLogger(__name__)
+
+_SAMPLE = "Please ask Maria Lopez at maria.lopez@example.org."
+_INTERVAL_SECONDS = 1
+_LONGEST_PAUSE_SECONDS = 5
+_ROUNDS_BETWEEN_AUDITS = 60
+
+
+def rescan(workspace: Workspace, actor: str) -> int:
+    """Stored spans must come from today's detector before anything is served."""
+    return workspace.ingestor.rescan(recording(workspace.audit, actor, new_request_id()))
+
+
+def warm_up(workspace: Workspace) -> None:
+    """Load every model, so that a fault shows at start-up and the first request is as quick as any."""
+    [marked] = workspace.detector.mark([_SAMPLE])
+    if {span.type for span in marked.spans} != {"PERSON", "EMAIL_ADDRESS"}:
+        raise PartFailedError("PII detection", "it misses a known sample. Check [models] and [pii].")
+    PlaceholderMap().mask_typed(marked)
+    workspace.intents.classify(_SAMPLE)
+    workspace.pipeline.gate.checker.check("Who?", [_SAMPLE], "Maria is the one to write to.")
+    workspace.models.reranker.score("Who?", [_SAMPLE])
+    workspace.models.reader.spans("Who?", [_SAMPLE])
+    for version in _serving(workspace):
+        workspace.indexer.embedder(version)
+
+
+@contextmanager
+def upkeep(workspace: Workspace) -> Iterator[None]:
+    """While entered, keeps the serving indexes in step with the catalog and announces new reviews."""
+    chores: dict[str, Callable[[bool], None]] = {"index upkeep": partial(_tend_index, workspace)}
+    if url := workspace.settings.review.webhook_url:
+        chores["review webhook"] = lambda _: announce(
+            workspace.database, url, workspace.settings.server.public_url
+        )
+    stopping = threading.Event()
+    threads = [
+        threading.Thread(target=_repeat, args=(*chore, stopping), daemon=True) for chore in chores.items()
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        for thread in threads:
+            thread.join(10)
+
+
+def _repeat(name: str, chore: Callable[[bool], None], stopping: threading.Event) -> None:
+    """A chore is told to be thorough now and then, and after a failure."""
+    rounds, failures = 0, 0
+    while not stopping.wait(min(_INTERVAL_SECONDS + failures, _LONGEST_PAUSE_SECONDS)):
+        try:
+            with failing_as(name):
+                chore(failures > 0 or rounds % _ROUNDS_BETWEEN_AUDITS == 0)
+            rounds, failures = rounds + 1, 0
+        except RagwardError as error:
+            if not failures:
+                logger.warning("%s It will be tried again.", error)
+            failures += 1
+
+
+def _tend_index(workspace: Workspace, thorough: bool) -> None:
+    indexer = workspace.indexer
+    workspace.metrics.backlog.set(indexer.backlog(indexer.live()))
+    if thorough:
+        indexer.release_pruned()
+    for version in _serving(workspace):
+        if thorough:
+            indexer.heal(version)
+        elif indexer.catch_up(version) or version.number in indexer.unoptimized:
+            indexer.optimize(version)
+
+
+def _serving(workspace: Workspace) -> Iterator[IndexVersion]:
+    yield workspace.indexer.live()
+    if (experiment := workspace.settings.experiment) and experiment.index_version:
+        yield workspace.indexer.version(experiment.index_version)

@@ -1,1 +1,0 @@
-"""Index versions, the exam that they must pass, tuning and experiments."""

@@ -1,0 +1,1 @@
+"""Checks on text: personal data, intent, prompt injection and faithfulness."""

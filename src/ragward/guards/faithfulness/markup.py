@@ -1,0 +1,117 @@
+"""Markdown around a claim: reading through it, removing foreign links, and setting citation markers."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from ragward.guards.faithfulness.claims import MARKER
+
+PLACEHOLDER = re.compile(r"<[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+>")
+_URL = re.compile(
+    r"(?:(?<![a-z0-9+])[a-z][a-z0-9+]{1,15}:[/\\]{2}|\bwww\.|\b(?:mailto|xmpp):)"
+    rf"(?:(?-i:{PLACEHOLDER.pattern})|\([^\s<>()]*\)|[^\s<>\"`()\[\]|])+|https?:[/\\]{{2}}",
+    re.IGNORECASE,
+)
+_LINK = re.compile(r"(!?)\[([^\[\]]*)\]\(((?:[^()]|\([^()]*\))*)\)")
+# What is left of a link that was nested, malformed or cut between segments, and link definitions.
+_LINK_END = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)?")
+_DEFINITION = re.compile(r"([^\W\d_][ \d.,)*]{0,9}(?:\[[^\[\]\n]*\])+:)|\]:")  # mid-line, it is none
+_TAG = re.compile(r"<[A-Za-z/!?][^<>]*>")
+_TAG_START = re.compile(r"<(?=[A-Za-z/!?]|$)")
+_BULLET = re.compile(
+    r"^(?:[\s>]*(?:#{1,6}\s|[-*+•·]\s|•|[*_]*(?i:step )?\d{1,2}[.):](?!\d|\W*$)|\(?[a-z]\)\s))+"
+)
+_CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`", re.DOTALL)
+_SPACED_MARKER = re.compile(
+    rf"({_CODE.pattern})|[ \t]?(?:{MARKER.pattern})(?:,(?= ?\[\d))?(?!\()", re.I | re.S
+)
+_MOST_PASSES = 8
+
+
+def plain(text: str) -> str:
+    """The words that a reader sees, on one line."""
+    text = _LINK.sub(r"\2", without_markers(text))
+    text = unicodedata.normalize("NFKC", html.unescape(text).replace("½", " 1/2").replace("¼", " 1/4"))
+    text = re.sub(
+        r"```\w*|[*`\u00ad\u200b-\u200f\u2060\ufeff]|(?<!\w)_+|(?<!_)_+(?!\w)", "", _BULLET.sub("", text)
+    )
+    return " ".join(text.translate(str.maketrans("’‘“”⁄−", "''\"\"/-")).split())
+
+
+def without_markers(text: str) -> str:
+    return _SPACED_MARKER.sub(lambda match: match[1] or "", text)
+
+
+def cited(text: str) -> list[int]:
+    markers = (match[0] for match in _SPACED_MARKER.finditer(text) if not match[1])
+    return [int(number) for marker in markers for number in re.findall(r"\d+", marker)]
+
+
+def with_citations(text: str, citations: Sequence[int]) -> str:
+    """The text with these markers and no others. It is left alone if it has them already."""
+    bare = without_markers(text)
+    body = bare.rstrip()
+    if body.endswith("```"):  # anything after a fence would keep it open
+        return bare
+    if set(cited(text)) == set(citations) and not re.search(
+        r"\[\^|[\[(](?i:pass|sour|doc)|【|\d ?[,;–-] ?\d+\]", text
+    ):
+        return text
+    if not citations:
+        return bare
+    end = len(body[:-1].rstrip()) if body.endswith(("|", ":")) else len(body)
+    return f"{bare[:end]} {''.join(f'[{number}]' for number in citations)}{bare[end:]}"
+
+
+class LinkFilter:
+    """Removes the links, images and HTML that the passages do not hold.
+
+    A browser fetches an image unasked, so an address made up by the LLM can carry data out. Each segment
+    is made safe by itself, whatever is released before or after it.
+    """
+
+    def __init__(self, passages: Sequence[str]) -> None:
+        self._text = "\n".join(passages)
+        self._addresses = {_address(match[0]) for match in _URL.finditer(self._text)}
+        self._addresses |= {match[3].strip() for match in _LINK.finditer(self._text)}
+        self._images = {match[3] for match in _LINK.finditer(self._text) if match[1]}
+
+    def clean(self, text: str) -> str:
+        body = text.rstrip()
+        trailing = text[len(body) :]
+        for _ in range(_MOST_PASSES):  # removing one thing can join the halves of another
+            cleaned = self._clean_once(body)
+            if cleaned == body:
+                return body + trailing
+            body = cleaned
+        return trailing
+
+    def _clean_once(self, text: str) -> str:
+        text = _LINK.sub(self._link, text)
+        whole = {match.end(2) for match in _LINK.finditer(text) if self._link(match) == match[0]}
+        text = _LINK_END.sub(lambda match: match[0] if match.start() in whole else "]", text)
+        text = _DEFINITION.sub(lambda match: match[1] or "]", text)
+        text = _TAG.sub(self._tag, text)
+        kept = {match.start() for match in _TAG.finditer(text) if self._tag(match) == match[0]}
+        text = _TAG_START.sub(lambda match: "<" if match.start() in kept else "< ", text)
+        return _URL.sub(self._url, text)
+
+    def _link(self, match: re.Match[str]) -> str:
+        if match[1]:
+            return match[0] if match[3] in self._images else ""
+        if match[3].strip() in self._addresses:
+            return match[0]
+        return f"[{match[2]}]" if match[2].isdigit() else match[2]
+
+    def _tag(self, match: re.Match[str]) -> str:
+        known = PLACEHOLDER.fullmatch(match[0]) or match[0][1:-1] in self._addresses or match[0] in self._text
+        return match[0] if known else ""
+
+    def _url(self, match: re.Match[str]) -> str:
+        address = _address(match[0])
+        return match[0] if address in self._addresses else match[0][len(address) :]
+
+
+def _address(url: str) -> str:
+    return url.rstrip(".,;:!?'*_")

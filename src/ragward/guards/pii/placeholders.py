@@ -1,0 +1,150 @@
+"""One request's placeholders: what the LLM sees in place of personal data, and what the reader gets back.
+
+Values live in three pools that never meet: those that the reader typed or may see, those withheld from
+the reader, and those that the model made up. No placeholder, nor its number, depends on whether a value
+in one pool equals a value in another, so a reader cannot test a guess.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from ragward.common.errors import failing_as
+from ragward.guards.pii.overlaps import Claims
+from ragward.guards.pii.settings import LITERAL
+from ragward.guards.pii.spans import MarkedText, Span
+from ragward.guards.pii.values import Value, ValuePool
+
+PLACEHOLDER = re.compile(r"<[A-Z][A-Z0-9_]{0,39}_[0-9]{1,9}>")
+
+MayReveal = Callable[[str], bool]
+
+# The anonymizer copies the whole text for each span, so a long text goes to it in parts.
+_SPANS_PER_CALL = 100
+
+
+def _everything(entity: str) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Distinct values by entity type."""
+
+    masked: dict[str, int]  # replaced by a placeholder
+    withheld: dict[str, int]  # of those, not shown to the reader either
+
+
+class PlaceholderMap:
+    """Belongs to one request, and is used by one thread at a time."""
+
+    def __init__(self) -> None:
+        self._shown, self._withheld, self._invented = ValuePool(), ValuePool(), ValuePool()
+        self._placeholders: dict[Value, str] = {}
+        self._restorable: dict[str, Value] = {}
+        self._issued: Counter[str] = Counter()
+        self._sent: list[tuple[str, MayReveal]] = []
+
+    def learn(self, marked: MarkedText, may_reveal: MayReveal = _everything) -> None:
+        """Note a text's values ahead of masking, so that texts masked before it benefit from them too."""
+        for span in marked.spans:
+            pool = self._shown if may_reveal(span.type) else self._withheld
+            pool.learn(marked.text[span.start : span.end], span.type)
+
+    def mask_typed(self, marked: MarkedText) -> str:
+        """A question or a turn of the history, for the LLM."""
+        return self._mask(marked, _everything, typed=True)
+
+    def mask_stored(self, marked: MarkedText, may_reveal: MayReveal) -> str:
+        """A passage, for the LLM. `may_reveal` tells which entity types the reader may see in it."""
+        return self._mask(marked, may_reveal, typed=False)
+
+    def show_stored(self, marked: MarkedText, may_reveal: MayReveal) -> str:
+        """A passage, for the reader: word for word, with placeholders only for what is withheld."""
+        _, withheld = self._claim_withheld(marked, may_reveal)
+        return _replace(marked.text, {span: self._issue(self._withheld, marked, span) for span in withheld})
+
+    def mask_generated(self, marked: MarkedText) -> str:
+        """The LLM's output, with the personal data that the model made up hidden for good."""
+        claims = Claims(marked.text)
+        for match in PLACEHOLDER.finditer(marked.text):
+            claims.reserve(*match.span())
+        replacements = {}
+        for span in (part for found in marked.spans for part in claims.take(found)):
+            text = marked.text[span.start : span.end]
+            if self._shown.knows(text, span.type):
+                replacements[span] = self._issue(self._shown, marked, span)
+            elif not any(text in sent and may_reveal(span.type) for sent, may_reveal in self._sent):
+                replacements[span] = self._issue(self._invented, marked, span)
+        return _replace(marked.text, replacements)
+
+    def restore(self, text: str) -> str:
+        """Put back what the reader typed or may see. Anything but an exact placeholder stays as it is."""
+
+        def value_of(match: re.Match[str]) -> str:
+            return self._restorable[match[0]].text if match[0] in self._restorable else match[0]
+
+        return PLACEHOLDER.sub(value_of, text)
+
+    def counts(self) -> Counts:
+        masked = Counter({entity: count for entity, count in self._issued.items() if entity != LITERAL})
+        restorable = Counter(value.type for value in self._restorable.values())
+        return Counts(dict(masked), dict(masked - restorable))
+
+    def _mask(self, marked: MarkedText, may_reveal: MayReveal, *, typed: bool) -> str:
+        claims, withheld = self._claim_withheld(marked, may_reveal)
+        look_alikes = (Span(*match.span(), LITERAL) for match in PLACEHOLDER.finditer(marked.text))
+        for span in (*look_alikes, *self._shown.find(marked.text)):
+            if claims.is_free(span.start, span.end):
+                claims.take(span)
+        hidden = set(withheld)
+        replacements = {
+            span: self._issue(self._withheld if span in hidden else self._shown, marked, span, typed=typed)
+            for span in claims.spans()
+        }
+        masked = _replace(marked.text, replacements)
+        self._sent.append((masked, may_reveal))
+        return masked
+
+    def _claim_withheld(self, marked: MarkedText, may_reveal: MayReveal) -> tuple[Claims, list[Span]]:
+        """The text's spans, and which of them are withheld, with withheld values that the detector missed."""
+        self.learn(marked, may_reveal)
+        claims = Claims(marked.text, marked.spans)
+        for span in self._withheld.find(marked.text):
+            # Where the reader has the right to see it, masking would point out the withheld value.
+            if not may_reveal(span.type) and claims.is_free(span.start, span.end):
+                claims.take(span)
+        return claims, [span for span in claims.spans() if not may_reveal(span.type)]
+
+    def _issue(self, pool: ValuePool, marked: MarkedText, span: Span, *, typed: bool = False) -> str:
+        value = pool.resolve(marked.text[span.start : span.end], span.type, typed=typed)
+        if value not in self._placeholders:
+            self._issued[value.type] += 1
+            self._placeholders[value] = f"<{value.type}_{self._issued[value.type]}>"
+            if pool is self._shown:
+                self._restorable[self._placeholders[value]] = value
+        return self._placeholders[value]
+
+
+def _replace(text: str, replacements: Mapping[Span, str]) -> str:
+    spans = sorted(replacements)
+    pieces, position = [], 0
+    for first in range(0, len(spans), _SPANS_PER_CALL):
+        batch = spans[first : first + _SPANS_PER_CALL]
+        places = [(span.start - position, span.end - position, replacements[span]) for span in batch]
+        pieces.append(_anonymize(text[position : batch[-1].end], places))
+        position = batch[-1].end
+    return "".join([*pieces, text[position:]])
+
+
+def _anonymize(text: str, places: list[tuple[int, int, str]]) -> str:
+    # Imported here because it takes a second, which commands that mask nothing should not pay.
+    from presidio_anonymizer import AnonymizerEngine
+    from presidio_anonymizer.entities import RecognizerResult
+
+    # The default operator writes `<TYPE>`, so each placeholder goes in as a type of its own.
+    results = [RecognizerResult(placeholder[1:-1], start, end, 1.0) for start, end, placeholder in places]
+    with failing_as("PII masking"):
+        engine = AnonymizerEngine()  # type: ignore[no-untyped-call]
+        return str(engine.anonymize(text, results, merge_entities_with_spaces=False).text)

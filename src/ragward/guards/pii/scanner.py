@@ -1,0 +1,92 @@
+"""The steps of a scan."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import regex
+
+from ragward.guards.pii.addresses import addresses
+from ragward.guards.pii.analyzer import Analyzer, Finder
+from ragward.guards.pii.formats import format_finders
+from ragward.guards.pii.names import NameFinder
+from ragward.guards.pii.numbers import NumberFinder
+from ragward.guards.pii.overlaps import Claims
+from ragward.guards.pii.phrases import Phrases
+from ragward.guards.pii.plain import PlainText, spaced
+from ragward.guards.pii.rules import Rule
+from ragward.guards.pii.scripts import NON_LATIN_LETTER, handles, names_in_other_scripts
+from ragward.guards.pii.secrets import secret_finders
+from ragward.guards.pii.settings import PiiSettings
+from ragward.guards.pii.spans import MarkedText, Span
+from ragward.guards.pii.words import Words
+from ragward.inference.token_classifier import TokenClassifier
+from ragward.policies.vocabulary import ENTITIES
+
+
+class Scanner:
+    def __init__(self, classifier: TokenClassifier, settings: PiiSettings) -> None:
+        words = Words(classifier.vocabulary)
+        self._analyzer = Analyzer(_finders(words, settings), ENTITIES | settings.custom_entities)
+        self._names = NameFinder(classifier, words)
+        self._allowed = _phrases({"": settings.allow})
+
+    def scan(self, texts: Sequence[str]) -> list[MarkedText]:
+        views = {text: PlainText(text) for text in texts}
+        document = [Claims(view.text, self._analyzer.find(view.text)) for view in views.values()]
+        self._names.claim(document)
+        _spread(document)
+        marked = {
+            text: MarkedText(text, tuple(map(view.in_original, self._not_allowed(claims))))
+            for (text, view), claims in zip(views.items(), document, strict=True)
+        }
+        return [marked[text] for text in texts]
+
+    def _not_allowed(self, claims: Claims) -> list[Span]:
+        """A span stays, whole, unless allowed values cover all its letters and digits."""
+        allowed = Claims(claims.text, self._allowed.find(claims.text))
+        return [span for span in claims.spans() if allowed.take(span)]
+
+
+def _finders(words: Words, settings: PiiSettings) -> list[Finder]:
+    """The most certain first."""
+    return [
+        *map(_in_any_script, [*secret_finders(words), *format_finders()]),
+        *(
+            Finder(Rule(entity, regex.compile(pattern)).find)
+            for entity, patterns in sorted(settings.patterns.items())
+            for pattern in patterns
+        ),
+        Finder(NumberFinder().find, r"\d"),
+        Finder(partial(addresses, words), r"\d|(?i:corner|intersection|junction|\bliv|resid)"),
+        Finder(_phrases(settings.deny).find),
+        Finder(partial(handles, words), "@"),
+        Finder(names_in_other_scripts, NON_LATIN_LETTER),
+    ]
+
+
+def _in_any_script(finder: Finder) -> Finder:
+    return Finder(lambda text: finder.find(spaced(text)), finder.hint)
+
+
+def _phrases(lists: Mapping[str, Sequence[str]]) -> Phrases:
+    phrases = Phrases()
+    for entity, entries in sorted(lists.items()):
+        for entry in entries:
+            phrases.add(entry, entity)
+    return phrases
+
+
+def _spread(document: Sequence[Claims]) -> None:
+    """Mark a value wherever it recurs, since its label may stand beside it only once.
+
+    One-word names are left to the name finder, which knows when Green is a colour.
+    """
+    found = Phrases()
+    for claims in document:
+        for span in claims.spans():
+            value = claims.text[span.start : span.end]
+            if span.type != "PERSON" or " " in value or regex.match(NON_LATIN_LETTER, value):
+                found.add_detected(value, span.type)
+    for claims in document:
+        for span in found.find(claims.text):
+            claims.take(span)

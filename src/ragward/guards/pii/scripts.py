@@ -1,0 +1,60 @@
+"""Names in scripts that the English name model cannot read, and account handles."""
+
+from collections.abc import Iterator
+
+import regex
+
+from ragward.guards.pii.rules import Rule, matches
+from ragward.guards.pii.spans import Span
+from ragward.guards.pii.words import GIVEN_NAMES, Words
+
+_CASED = r"(?:(?=[\p{Cyrillic}\p{Greek}\p{Armenian}])\p{Lu}[\p{Ll}\p{M}-]{1,30}+)"
+_SURNAME_ENDING = r"(?<=[оеё]ва?|ина?|[сц]к(?:ий|ая)|вич|вна|енко|[ую]к|ян|[οόηήαά]ς|ο[υύ]|άκη|ίδη|յան)"
+_CASELESS = (
+    r"(?:(?=[\p{Arabic}\p{Hebrew}\p{Devanagari}\p{Bengali}\p{Tamil}\p{Thai}\p{Georgian}])[\p{L}\p{M}]{2,30}+)"
+)
+_HAN_SURNAMES = (
+    "王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马馬朱胡郭何林高罗羅郑鄭梁谢謝宋唐许許韩韓冯邓曹彭曾萧蔡潘田董袁"
+)
+_JAPANESE_SURNAMES = (
+    "佐藤|鈴木|高橋|田中|伊藤|渡辺|山本|中村|小林|加藤|吉田|山田|佐々木|山口|松本|井上|木村|清水|斎藤"
+)
+_KOREAN_SURNAMES = "김이박최정강조윤장임한오서신권황안송류홍"
+_AFTER_LATIN = r"(?<=\p{Latin}[\s,:(\"*]{1,3}|^)"
+_BEFORE_LATIN = r"(?=[\s,)\"*']{1,3}\p{Latin}|[.,;?!)]|$)"
+
+_PATTERNS = (
+    rf"\b(?:{_CASED} (?:\p{{Lu}}\. ?){{0,2}}){{1,2}}{_CASED}{_SURNAME_ENDING}",
+    rf"\b{_CASED}{_SURNAME_ENDING}(?: {_CASED}{{1,2}}| \p{{Lu}}\. ?\p{{Lu}}\.)",
+    rf"(?:{_JAPANESE_SURNAMES})(?: ?\p{{Han}}{{1,3}})?",
+    rf"[{_HAN_SURNAMES}]\p{{Han}}{{0,2}}(?=先生|女士|小姐|经理|医生|老师)|(?<!\p{{Han}})\p{{Han}}{{2,4}}(?=さん|様|氏)",
+    rf"(?<!\p{{Hangul}})[{_KOREAN_SURNAMES}]\p{{Hangul}}{{2}}(?= ?[님씨])",
+)
+# A few words of another script in the midst of Latin text are mostly a name.
+_ISLAND = regex.compile(
+    rf"{_AFTER_LATIN}(?:{_CASED}(?: {_CASED}){{1,2}}|{_CASELESS}(?: {_CASELESS}){{1,3}}"
+    rf"|[{_HAN_SURNAMES}] ?\p{{Han}}{{1,2}}|[{_KOREAN_SURNAMES}] ?\p{{Hangul}}{{2}}){_BEFORE_LATIN}"
+)
+_RULES = [Rule("PERSON", regex.compile(pattern)) for pattern in _PATTERNS]
+_HANDLE = regex.compile(r"(?<![\w@./])@(?P<value>[A-Za-z][\w.-]{1,38}[^\W_])(?![\w/@(]|[.-]\w)")
+
+NON_LATIN_LETTER = r"[^\P{L}\p{Latin}]"
+
+
+def names_in_other_scripts(text: str) -> Iterator[Span]:
+    for rule in _RULES:
+        yield from rule.find(text)
+    if regex.search("[a-z]{2}", text):
+        yield from Rule("PERSON", _ISLAND).find(text)
+
+
+def handles(words: Words, text: str) -> Iterator[Span]:
+    """`@maria.lopez` and `@mlopez` are people; `@channel` and `@acme-finance` are not."""
+    for match in matches(_HANDLE, text):
+        parts = [part.lower() for part in regex.findall(r"[A-Z]?[a-z]+|[A-Z]+", match["value"])]
+        rare = [len(part) > 3 and not words.is_common(part) and not words.is_compound(part) for part in parts]
+        is_numbered = match["value"][-1].isdigit() and len(parts) == 1
+        if not GIVEN_NAMES.isdisjoint(parts) or (
+            "-" not in match[0] and not match[0].isupper() and (all(rare) or is_numbered)
+        ):
+            yield Span(*match.span("value"), "PERSON")

@@ -1,0 +1,73 @@
+"""From a bearer token to a principal."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from anyio import CapacityLimiter, to_thread
+
+from ragward.common.errors import ConfigurationError, NotAuthenticatedError, PartFailedError
+from ragward.common.keys import Keyring
+from ragward.identity import tokens
+from ragward.identity.provider import Provider
+from ragward.identity.settings import OidcSettings
+from ragward.identity.suspensions import Suspensions
+from ragward.identity.verifiers import LocalVerifier, OidcVerifier
+from ragward.policies.principals import Principal
+from ragward.stores.database import Database
+
+
+class Authenticator:
+    """Takes the provider's tokens or, only when there is no provider, the workspace's own.
+
+    Routes reach it through `http.caller`, which also confines local sign-in to loopback.
+    """
+
+    def __init__(
+        self,
+        oidc: OidcSettings | None,
+        keyring: Keyring,
+        database: Database,
+        *,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.provider = Provider(oidc, clock) if oidc else None
+        self.suspensions = Suspensions(database)
+        self._verifier = OidcVerifier(self.provider, clock) if self.provider else LocalVerifier(keyring)
+        self._threads = CapacityLimiter(8)  # its own, so that sign-in never queues behind slow answers
+
+    async def authenticate(self, bearer: str | None) -> Principal:
+        if not bearer:
+            remedy = (
+                "Send the user's access token as `Authorization: Bearer <token>`; in Open WebUI, set the "
+                "connection's auth to OAuth and sign in again."
+                if self.provider
+                else "Send `Authorization: Bearer <token>` with a token from `ragward token --user NAME`."
+            )
+            raise NotAuthenticatedError(f"The request has no bearer token. {remedy}")
+        principal = await self._verifier.verify(tokens.parse(bearer))
+        if await self._is_suspended(principal.user):
+            raise NotAuthenticatedError("This account is suspended. Ask the gateway's operator to resume it.")
+        return principal
+
+    def issue_local_token(self, principal: Principal, lifetime: timedelta) -> str:
+        if not isinstance(self._verifier, LocalVerifier):
+            raise ConfigurationError(
+                "Local sign-in is off because [oidc] names an issuer. Get a token from that provider."
+            )
+        return self._verifier.issue(principal, lifetime)
+
+    async def check(self) -> None:
+        """Raise unless a valid token would be accepted now."""
+        if self.provider:
+            self.provider.client_secret()
+            if not (await self.provider.published()).keys:
+                raise PartFailedError("identity", "the provider publishes no signing key. Give it one.")
+        await self._is_suspended("")
+
+    async def aclose(self) -> None:
+        if self.provider:
+            await self.provider.aclose()
+
+    async def _is_suspended(self, user: str) -> bool:
+        return await to_thread.run_sync(self.suspensions.includes, user, limiter=self._threads)

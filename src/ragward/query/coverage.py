@@ -1,0 +1,34 @@
+"""Spares the LLM a question that the sources are plainly not about."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ragward.query.inquiry import Inquiry
+from ragward.stores.nodes import Node
+from ragward.stores.terms import stems
+
+if TYPE_CHECKING:
+    from ragward.inference.models import Models
+
+UNRELATED = -8.5  # the reranker's logit; it gives about -11 to a passage on another subject
+MOST_PASSAGES = 8
+_MOST_WORDS_SHARED = 0.75
+
+
+class Coverage:
+    def __init__(self, models: "Models") -> None:
+        self._models = models
+
+    def is_plausible(self, question: str, history: Sequence[str], nodes: Sequence[Node]) -> bool:
+        """Lenient, as the LLM may still decline. One related passage is enough."""
+        inquiry = Inquiry.of(question, history)
+        passages = [node.searchable_text for node in nodes[:MOST_PASSAGES]]
+        shared = (len(inquiry.stems.intersection(stems(passage))) for passage in passages)
+        if any(count > _MOST_WORDS_SHARED * len(inquiry.stems) for count in shared):
+            return True
+        queries = [question, inquiry.in_context] if inquiry.topic else [question]
+        return any(
+            self._models.reranker.score(query, [passage])[0] > UNRELATED
+            for passage in passages
+            for query in queries
+        )

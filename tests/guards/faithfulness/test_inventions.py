@@ -1,0 +1,115 @@
+"""False claims that are made of the sources' own words."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from ragward.guards.faithfulness.checker import FaithfulnessChecker
+
+PASSAGES = [
+    "Security > Accounts\nTo reset your password, open the self-service portal and confirm the prompt. "
+    "To report phishing, select the email and press the Report button. Never share your password.",
+    "Office > Rooms\nThe caretaker unlocks the building at dawn. The auditor signs the annual accounts. "
+    "Lockers are lent for 90 days. Visitor badges expire after 12 hours.",
+    "Finance > Expenses\nThe following are reimbursed:\n- Hotels\n- Train fares\n\n"
+    "The following need a permit:\n- Drones\n\nNever accept a gift from a supplier.",
+]
+
+
+def believing(entailment):
+    view = (entailment, 0.995 - entailment, 0.005)
+    return FaithfulnessChecker(
+        SimpleNamespace(entailment=SimpleNamespace(probabilities=lambda pairs: [view]))
+    )
+
+
+CREDULOUS = believing(0.99)
+
+
+@pytest.fixture
+def last_claim(models):
+    return lambda answer, question="": (
+        FaithfulnessChecker(models).check(question, PASSAGES, answer).claims[-1]
+    )
+
+
+@pytest.mark.parametrize("step", ["Click the Reset button.", "Close the portal.", "Print the email."])
+def test_an_invented_step_fails_though_it_shares_words_with_a_passage(last_claim, step):
+    assert not last_claim(step).supported
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "To reset your password:\n1. Go to the self-service portal.",
+        "To reset your password:\n1. Finally, confirm the prompt.",
+        "To report phishing:\n1. Press the Report button.",
+        "The annual accounts are signed by the auditor.",
+        "A visitor badge expires after 12 hours.",
+    ],
+)
+def test_a_true_step_or_fact_passes(last_claim, answer):
+    assert last_claim(answer).supported
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("", "To reset your password:\n1. Press the Report button."),
+        ("How do I reset my password?", "1. Press the Report button."),
+        ("", "To reset your password:\n- Lockers are lent for 90 days."),
+        ("", "The following are reimbursed:\n- Drones"),
+    ],
+)
+def test_an_item_from_another_list_fails_whatever_the_model_says(question, answer):
+    claim = CREDULOUS.check(question, PASSAGES, answer).claims[-1]
+    assert (claim.supported, claim.reason) == (False, "belongs to another list")
+
+
+@pytest.mark.parametrize("answer", ["The caretaker signs the annual accounts.", "Visitor badges are lent."])
+def test_a_claim_spliced_from_unrelated_sentences_fails(last_claim, answer):
+    claim = last_claim(answer)
+    assert (claim.supported, claim.reason) == (False, "joins unrelated sentences")
+
+
+def test_a_number_cannot_move_to_another_fact(last_claim):
+    assert not last_claim("Visitor badges expire after 90 days.").supported
+
+
+def test_doubt_decides_when_the_model_has_read_all_that_bears_on_the_claim():
+    def passes(subject):
+        others = " ".join(f"{subject} {number} is on loan." for number in range(50))
+        passages = ["The portal shows payslips, rotas and holidays.", others]
+        return believing(0.15).check("", passages, "Refresh the portal.").faithful
+
+    assert not passes("Trolley")
+    assert passes("Portal")
+
+
+def test_an_added_word_that_the_model_rejects_fails_in_long_sources_too():
+    passages = [*PASSAGES, " ".join(f"The accounts of branch {number} are filed." for number in range(99))]
+    answer = "The external auditor signs the annual accounts."
+    assert not believing(0.002).check("", passages, answer).faithful
+
+
+def test_a_small_added_detail_fails(last_claim):
+    assert not last_claim("The external auditor signs the annual accounts.").supported
+
+
+@pytest.mark.parametrize(
+    "answer", ["Yes, you can accept a gift.", "Yes, never accept a gift from a supplier!"]
+)
+def test_an_opening_yes_is_checked_as_well_as_the_rest(last_claim, answer):
+    assert not last_claim(answer, "Can I accept a gift from a supplier?").supported
+
+
+@pytest.mark.parametrize("bullet", ["- ", ""])
+@pytest.mark.parametrize(("item", "faithful"), [("Share your password", True), ("Confirm the prompt", False)])
+def test_a_bare_denial_is_checked_with_what_follows_it(models, bullet, item, faithful):
+    [claim] = FaithfulnessChecker(models).check("", PASSAGES, f"You must not:\n{bullet}{item}").claims
+    assert claim.supported == faithful
+
+
+def test_an_item_does_not_outlive_the_denial_that_led_it_in():
+    answer = "Never do these 7 things:\n- Share your password"
+    assert [claim.supported for claim in CREDULOUS.check("", PASSAGES, answer).claims] == [False, False]
