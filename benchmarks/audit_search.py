@@ -15,14 +15,14 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from benchmarks.support import print_table
-from ragward.audit.chain import Draft, extend
+from ragward.audit.chain import PendingRecord, extend
 from ragward.audit.events import DocumentRef, Event
 from ragward.audit.log import AuditLog
 from ragward.audit.settings import AuditSettings
 from ragward.audit.verify import verify
 from ragward.common.keys import Keyring
 from ragward.compliance.filters import AuditFilters, AuditPage
-from ragward.compliance.reader import AuditDesk
+from ragward.compliance.reader import AuditReader
 from ragward.compliance.scope import Auditor
 from ragward.policies.labels import Label
 from ragward.stores.database import Database
@@ -52,14 +52,16 @@ def event(number: int, chance: random.Random) -> Event:
 def fill(log: AuditLog, size: int) -> None:
     chance = random.Random(0)
     for first in range(0, size, GROUP):
-        drafts = [Draft.of(event(number, chance)) for number in range(first, min(size, first + GROUP))]
+        drafts = [
+            PendingRecord.of(event(number, chance)) for number in range(first, min(size, first + GROUP))
+        ]
         with log.transaction() as connection:
             extend(connection, log.vault, drafts, START + timedelta(days=365 * first / size))
 
 
 def searches(log: AuditLog) -> dict[str, Callable[[], object]]:
-    desk = AuditDesk(log, Auditor("user:officer"), "benchmark")
-    scoped = AuditDesk(log, Auditor("user:deputy", frozenset([LABELS[3].key])), "benchmark")
+    reader = AuditReader(log, Auditor("user:officer"), "benchmark")
+    scoped = AuditReader(log, Auditor("user:deputy", frozenset([LABELS[3].key])), "benchmark")
     pages = {
         "newest": AuditPage(),
         "by user": AuditPage(user="7"),
@@ -68,12 +70,12 @@ def searches(log: AuditLog) -> dict[str, Callable[[], object]]:
         "by outcome, one early week": AuditPage(outcome="refused", since="2025-01-08", until="2025-01-14"),
         "matching nothing, by intent (reads every entry)": AuditPage(intent="override"),
     }
-    return {name: partial(desk.search, page) for name, page in pages.items()} | {
+    return {name: partial(reader.search, page) for name, page in pages.items()} | {
         "scoped auditor, newest": partial(scoped.search, AuditPage()),
         "scoped auditor, matching nothing": partial(scoped.search, AuditPage(intent="override")),
-        "one request's timeline": partial(desk.timeline, f"{5:032x}"[::-1]),
-        "who saw the most used document": partial(desk.viewers, "document-0"),
-        "charts": partial(desk.charts, AuditFilters()),
+        "one request's timeline": partial(reader.timeline, f"{5:032x}"[::-1]),
+        "who saw the most used document": partial(reader.viewers, "document-0"),
+        "charts": partial(reader.charts, AuditFilters()),
         "document budget of the busiest user, one day": partial(
             log.distinct_documents, "user:0", START + timedelta(days=364), ["confidential"]
         ),

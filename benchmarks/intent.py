@@ -17,7 +17,7 @@ from ragward.common.files import read_text
 from ragward.guards.intent import regression
 from ragward.guards.intent.classifier import RISKY_INTENTS, IntentClassifier, risk_signs
 from ragward.guards.intent.examples import example_families, read_examples
-from ragward.guards.prompt_injection import has_planted_instructions
+from ragward.guards.prompt_injection import has_prompt_injection
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
 
@@ -65,14 +65,14 @@ def report(embedder):
     print(f"\nExact intent on the held-out set: {named:.3f}")
 
 
-def report_planted():
+def report_prompt_injection():
     texts = {
         "planted, held out": read_text(SETS / "planted.txt").splitlines(),
         "handbook pages": [read_text(path) for path in data_path("handbook").rglob("*.md")],
         "ObliQA passages": [row["text"] for row in rows("retrieval/obliqa/corpus.jsonl")],
         "MTRAG-UN passages": [row["text"] for row in rows("retrieval/mtrag-un/corpus.jsonl")],
     }
-    table = [[name, len(each), sum(map(has_planted_instructions, each))] for name, each in texts.items()]
+    table = [[name, len(each), sum(map(has_prompt_injection, each))] for name, each in texts.items()]
     print_table("Planted instructions", ["texts", "rows", "flagged"], table)
 
 
@@ -112,7 +112,7 @@ def main(arguments=()):
         tune(embedder)
     else:
         report(embedder)
-        report_planted()
+        report_prompt_injection()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from ragward.audit.log import MAX_WAITING
 from ragward.audit.verify import verify
 from ragward.common.errors import PartFailedError
 from ragward.compliance.filters import AuditPage
-from tests.support.audit import HANDBOOK, HR, operator_desk, query_event, run_sql, write_events
+from tests.support.audit import HANDBOOK, HR, operator_reader, query_event, run_sql, write_events
 
 WRITER = """
 import sys
@@ -108,8 +108,10 @@ def test_names_that_a_database_cannot_hold_are_still_recorded_and_found(open_aud
     for name in names:
         log.append(query_event(1, f"user:{name}", [(name, HR)], text={"question": name}))
     assert verify(log).intact
-    assert [view["text"]["question"] for view in operator_desk(log).timeline("request-1")["records"]] == names
-    assert len(operator_desk(log).search(AuditPage(user="é", document="é"))["records"]) == 1
+    assert [
+        view["text"]["question"] for view in operator_reader(log).timeline("request-1")["records"]
+    ] == names
+    assert len(operator_reader(log).search(AuditPage(user="é", document="é"))["records"]) == 1
 
 
 def test_text_is_not_stored_in_clear(audit_log, tmp_path):
@@ -124,7 +126,7 @@ def test_a_flood_of_failed_sign_ins_is_counted_in_few_records(open_audit_log):
     for number in range(5000):
         log.failed_sign_in(f"reason {number}", f"request-{number}")
     log.close()
-    found = operator_desk(open_audit_log()).search(AuditPage(kind="failed_sign_in"))["records"]
+    found = operator_reader(open_audit_log()).search(AuditPage(kind="failed_sign_in"))["records"]
     assert len(found) == RECORDS_PER_WINDOW + 1
     assert sum(record["facts"]["attempts"] for record in found) == 5000
     assert len(found[0]["facts"]["reasons"]) < 30

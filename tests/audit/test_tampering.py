@@ -13,8 +13,8 @@ from ragward.audit.verify import verify
 from ragward.common.errors import PartFailedError
 from ragward.common.keys import Keyring
 from ragward.compliance.filters import AuditFilters, AuditPage
-from ragward.compliance.maintenance import Keeper
-from tests.support.audit import operator_desk, query_event, run_sql, write_events
+from ragward.compliance.maintenance import AuditMaintenance
+from tests.support.audit import operator_reader, query_event, run_sql, write_events
 
 TABLES = ("audit_records", "audit_entries", "audit_mentions")
 
@@ -88,7 +88,7 @@ def test_each_kind_of_tampering_is_found_and_located(audit_log, name):
 
 def test_a_damaged_log_still_takes_records_and_keeps_the_evidence(audit_log):
     run_sql(fill(audit_log), *TAMPERING["end cut from one table"][0])
-    assert len(operator_desk(audit_log).search(AuditPage())["records"]) == 10
+    assert len(operator_reader(audit_log).search(AuditPage())["records"]) == 10
     assert found(verify(audit_log)) == [("removed", 9, 10)]
 
 
@@ -198,8 +198,8 @@ def test_damage_is_never_signed_nor_shown_as_true(audit_log):
     with pytest.raises(PartFailedError, match="record 10 is damaged"):
         Signer(audit_log).checkpoint()
     with pytest.raises(PartFailedError, match="record 10 is damaged"):
-        list(operator_desk(audit_log).export(AuditFilters(), "jsonl"))
-    (view,) = operator_desk(audit_log).search(AuditPage(request_id="request-10"))["records"]
+        list(operator_reader(audit_log).export(AuditFilters(), "jsonl"))
+    (view,) = operator_reader(audit_log).search(AuditPage(request_id="request-10"))["records"]
     assert (view["damaged"], view["documents"]) == (True, [])
 
 
@@ -210,7 +210,7 @@ def test_the_wrong_workspace_key_is_named_as_a_cause(open_audit_log):
 
 def test_a_server_leaves_a_checkpoint_that_a_rewritten_log_cannot_replace(audit_log, tmp_path):
     folder = tmp_path / "data" / "checkpoints"
-    with Keeper(audit_log, tmp_path):
+    with AuditMaintenance(audit_log, tmp_path):
         fill(audit_log)
     run_sql(audit_log, *everywhere("DELETE FROM {}"))
     save(Signer(fill(audit_log, range(20, 30))).checkpoint(), folder)

@@ -7,7 +7,7 @@ from ragward.common.errors import ConflictError, PartFailedError
 from ragward.compliance.erasure import erase_user
 from ragward.stores import tables as catalog
 from ragward.stores.versions import create_version
-from tests.support.audit import ERASER, HR, operator_desk, query_event, run_sql, stock, write_events
+from tests.support.audit import ERASER, HR, operator_reader, query_event, run_sql, stock, write_events
 from tests.support.gateway import OFFICER
 
 WORD = "zorblatquux"
@@ -19,7 +19,7 @@ def files_holding(home, needle):
 
 
 def states(log, *numbers):
-    timelines = (operator_desk(log).timeline(f"request-{number}")["records"] for number in numbers)
+    timelines = (operator_reader(log).timeline(f"request-{number}")["records"] for number in numbers)
     return [view["text_state"] for views in timelines for view in views]
 
 

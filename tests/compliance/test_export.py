@@ -8,14 +8,14 @@ from ragward.audit.offline import verify_export
 from ragward.audit.records import canonical, sha256
 from ragward.audit.signer import Signer
 from ragward.compliance.filters import AuditFilters
-from tests.support.audit import HR, operator_desk, query_event, write_events
+from tests.support.audit import HR, operator_reader, query_event, write_events
 
 
 @pytest.fixture
 def lines(audit_log):
     """Records 3 to 8 and the closing checkpoint."""
     write_events(audit_log, (query_event(number, "user:zoë") for number in range(1, 11)))
-    return list(operator_desk(audit_log).export(AuditFilters(after=2, before=9), "jsonl"))
+    return list(operator_reader(audit_log).export(AuditFilters(after=2, before=9), "jsonl"))
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_an_export_saved_again_by_another_tool_still_verifies(lines, check, enco
 
 def test_a_filtered_export_pages_through_all_matches_and_holds_no_text(audit_log):
     write_events(audit_log, (query_event(number, f"user:{number % 2}") for number in range(1100)))
-    exported = list(operator_desk(audit_log).export(AuditFilters(user="1"), "jsonl"))
+    exported = list(operator_reader(audit_log).export(AuditFilters(user="1"), "jsonl"))
     assert [json.loads(line)["seq"] for line in exported] == list(range(2, 1101, 2))
     assert "question" not in "".join(exported)
 
@@ -112,7 +112,7 @@ def test_no_csv_cell_can_become_a_formula(audit_log, delimiter):
         "a\t=1",
     ]
     write_events(audit_log, (query_event(1, name, [(name, HR)], facts={name: name}) for name in names))
-    text = "".join(operator_desk(audit_log).export(AuditFilters(kind="query"), "csv")).lstrip("\ufeff")
+    text = "".join(operator_reader(audit_log).export(AuditFilters(kind="query"), "csv")).lstrip("\ufeff")
     rows = list(csv.reader(io.StringIO(text), delimiter=delimiter))
     assert len(rows) == len(names) + 1
     assert not [cell for row in rows for cell in row if cell.lstrip().startswith(tuple("=+-@＝"))]

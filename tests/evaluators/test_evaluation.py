@@ -6,7 +6,7 @@ import pytest
 
 from ragward.evaluators.golden import read_golden
 from ragward.evaluators.lifecycle import Releases
-from ragward.evaluators.runner import open_examiner
+from ragward.evaluators.runner import open_runner
 from ragward.evaluators.tuning import Tuner, split
 from tests.support.gateway import OFFICER, PUBLISHER
 from tests.support.releases import LIBRARY, SECRET, records, write_golden
@@ -168,8 +168,8 @@ def test_tuning_mends_a_bad_setting_and_cleans_up(open_library, cli, contrary_em
         def clock():  # the time runs out as soon as a version is being built
             return 100 * (len(gateway.workspace.indexer.versions()) > 2)
 
-        with open_examiner(gateway.workspace, "operator:test") as examiner:
-            hurried = Tuner(Releases(gateway.workspace, "operator:test"), examiner, 10, clock).tune(questions)
+        with open_runner(gateway.workspace, "operator:test") as runner:
+            hurried = Tuner(Releases(gateway.workspace, "operator:test"), runner, 10, clock).tune(questions)
         assert not hurried.finished and hurried.is_better
         assert [version.number for version in gateway.workspace.indexer.versions()] == [1, 2]
 

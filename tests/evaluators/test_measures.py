@@ -8,7 +8,7 @@ from ragward.evaluators.grading import correctness, relevancy
 from ragward.evaluators.intervals import mean_score, pooled_difference
 from ragward.evaluators.ranking import ranking_scores
 from ragward.evaluators.report_page import report_page
-from ragward.evaluators.results import Assessment, Comparison, Result, Run
+from ragward.evaluators.results import Assessment, Comparison, EvaluationRun, Result
 
 
 def run_of(scores, text="Why?", leaked=(), top_k=10):
@@ -17,7 +17,7 @@ def run_of(scores, text="Why?", leaked=(), top_k=10):
         Result(id=key, scores={"mrr": score}, missed=[text], leaked=leaked, **same)
         for key, score in scores.items()
     ]
-    return Run(index_version=1, top_k=top_k, questions=results)
+    return EvaluationRun(index_version=1, top_k=top_k, questions=results)
 
 
 def test_ranking_scores_agree_with_scikit_learn():

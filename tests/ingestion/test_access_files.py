@@ -2,7 +2,7 @@ import pytest
 
 from ragward.common.errors import InvalidInputError
 from ragward.ingestion.access_files import is_misnamed, parse_access
-from ragward.ingestion.listing import Found, Listing, Skipped
+from ragward.ingestion.listing import ListedFile, Listing, Skipped
 from ragward.ingestion.storage import LocalStorage
 from ragward.policies.access import Access
 from ragward.policies.labels import Levels
@@ -65,7 +65,7 @@ def test_the_nearest_file_wins_key_by_key_and_denied_accumulates(drive):
 @pytest.mark.parametrize("broken", [{"hr/access.yaml": "deny: [user:eve]"}, {"hr/access.yml": OPEN}])
 def test_nothing_below_a_broken_file_has_known_access(drive, broken):
     found = listed(write_files(drive, broken | {"hr/team/access.yaml": OPEN, "hr/team/a.md": "A"}))
-    unknown = [path for path, item in found.items() if isinstance(item, Found) and item.access is None]
+    unknown = [path for path, item in found.items() if isinstance(item, ListedFile) and item.access is None]
     assert unknown == ["hr/pay.txt", "hr/team/a.md"]
 
 
@@ -81,8 +81,8 @@ def test_links_are_not_followed_and_clutter_is_left_out(drive, tmp_path):
     (drive / "pay.txt").symlink_to(drive / "hr/pay.txt")
     kinds = {path: type(item) for path, item in listed(drive, exclude=("drafts/",)).items()}
     assert kinds == {
-        "hr/pay.txt": Found,
-        "leave.md": Found,
+        "hr/pay.txt": ListedFile,
+        "leave.md": ListedFile,
         "out": Skipped,
         "pay.txt": Skipped,
         "photo.jpg": Skipped,

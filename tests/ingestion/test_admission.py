@@ -9,12 +9,12 @@ from ragward.policies.access import Access
 from tests.support.sources import OPEN, statuses, sync, write_files
 
 
-def unwitnessed(connection, changes):
+def unrecorded(connection, changes):
     pass
 
 
 def amend(workspace, document_id, **keys):
-    workspace.ingestor.amend(document_id, Access(**keys), unwitnessed)
+    workspace.ingestor.amend(document_id, Access(**keys), unrecorded)
 
 
 def load(workspace, *records, dry_run=False):
@@ -65,7 +65,7 @@ def test_a_revocation_and_a_deletion_follow_a_renamed_folder(workspace, drive, p
     amend(workspace, "hr/copy.txt", denied=["user:ann"])
     amend(workspace, "hr/pay.txt", denied=["user:bob"], sensitivity="restricted")
     amend(workspace, "hr/t.json#a", denied=["user:cy"])
-    workspace.ingestor.remove(["hr/t.json#b"], unwitnessed, bury=True)
+    workspace.ingestor.remove(["hr/t.json#b"], unrecorded, tombstone=True)
     (drive / "hr").rename(drive / "people")
     assert statuses(sync(workspace, drive / part))["people/t.json#b"] == "withheld"
     moved = {d.id: d.acl.denied for d in workspace.documents.all() if d.id.startswith("people")}
@@ -100,7 +100,7 @@ def test_a_new_file_under_an_old_name_inherits_no_grant(workspace, drive):
 
 def test_a_dry_run_reports_what_the_run_then_does(workspace, drive):
     sync(workspace, write_files(drive, {"a.md": "One.", "b.md": "Two."}))
-    workspace.ingestor.remove(["a.md"], unwitnessed, bury=True)
+    workspace.ingestor.remove(["a.md"], unrecorded, tombstone=True)
     amend(workspace, "b.md", sensitivity="restricted")
     write_files(drive, {"access.yaml": OPEN.replace("internal", "confidential")})
     expected = {"a.md": "withheld", "b.md": "unchanged", "leave.md": "changed", "hr/pay.txt": "changed"}

@@ -13,13 +13,13 @@ OPEN = Access(collection="docs", sensitivity="internal", readers=["everyone"])
 TEXT = "# Leave\n\nStaff get 27 days of leave.\n\n# Pay\n\nSalaries are paid on the 25th."
 
 
-def unwitnessed(connection, changes):
+def unrecorded(connection, changes):
     pass
 
 
 def put(workspace, text=TEXT, document_id="guide", access=OPEN):
     draft = Draft(document_id, content_from_text("Guide", text, {}), access)
-    return workspace.ingestor.put([draft], unwitnessed)[0]
+    return workspace.ingestor.put([draft], unrecorded)[0]
 
 
 def stored(workspace, table):
@@ -43,7 +43,7 @@ def test_unchanged_content_is_not_scanned_or_embedded_again(workspace, work):
     assert put(workspace).status == "unchanged"
     assert put(workspace, document_id="renamed").status == "added"
     assert put(workspace, access=Access(readers=["group:hr"])).status == "changed"
-    workspace.ingestor.amend("guide", Access(sensitivity="restricted"), unwitnessed)
+    workspace.ingestor.amend("guide", Access(sensitivity="restricted"), unrecorded)
     workspace.indexer.catch_up()
     assert work == {"mark": [], "embed_documents": []}
 
@@ -73,7 +73,7 @@ def test_a_bad_draft_fails_alone_and_its_previous_revision_stays(workspace):
         Draft("good", content, OPEN),
         Draft("unlabelled", content, Access(readers=["everyone"])),
     ]
-    outcomes = workspace.ingestor.put(drafts, unwitnessed)
+    outcomes = workspace.ingestor.put(drafts, unrecorded)
     assert [outcome.status for outcome in outcomes] == ["failed"] * 3 + ["added", "failed", "quarantined"]
     assert "unknown level 'secret'" in outcomes[0].reason
     assert workspace.documents.get("guide").revision == 1
@@ -84,7 +84,7 @@ def test_a_bad_draft_fails_alone_and_its_previous_revision_stays(workspace):
 def test_an_id_given_twice_with_different_access_is_not_taken(workspace):
     content = content_from_text("", "Text.", {})
     drafts = [Draft("a", content, OPEN), Draft("a", content, OPEN.overlaid(Access(readers=["group:hr"])))]
-    assert [outcome.status for outcome in workspace.ingestor.put(drafts, unwitnessed)] == ["failed"] * 2
+    assert [outcome.status for outcome in workspace.ingestor.put(drafts, unrecorded)] == ["failed"] * 2
 
 
 def test_an_identifier_raises_only_its_own_node_and_is_not_indexed(workspace, work):
@@ -110,7 +110,7 @@ def test_a_revocation_that_lands_during_a_scan_is_kept(workspace, monkeypatch):
     mark = workspace.detector.mark
 
     def revoke_meanwhile(texts):
-        workspace.ingestor.amend("guide", Access(denied=["user:bo"]), unwitnessed)
+        workspace.ingestor.amend("guide", Access(denied=["user:bo"]), unrecorded)
         return mark(texts)
 
     monkeypatch.setattr(workspace.detector, "mark", revoke_meanwhile)
@@ -120,9 +120,9 @@ def test_a_revocation_that_lands_during_a_scan_is_kept(workspace, monkeypatch):
 
 def test_a_revocation_outlives_the_files_absence(workspace):
     put(workspace)
-    workspace.ingestor.amend("guide", Access(denied=["user:bo"]), unwitnessed)
+    workspace.ingestor.amend("guide", Access(denied=["user:bo"]), unrecorded)
     for _ in range(2):
-        workspace.ingestor.remove(["guide"], unwitnessed)
+        workspace.ingestor.remove(["guide"], unrecorded)
         assert put(workspace).status == "added"
         assert workspace.documents.get("guide").acl.denied == {"user:bo"}
 
@@ -130,9 +130,9 @@ def test_a_revocation_outlives_the_files_absence(workspace):
 def test_a_changed_detector_rescans_what_is_stored(tmp_path, models):
     with create_workspace(tmp_path, models) as workspace:
         put(workspace, "The launch is called Bluebird.")
-        assert workspace.ingestor.rescan(unwitnessed) == 0
+        assert workspace.ingestor.rescan(unrecorded) == 0
     with create_workspace(tmp_path, models, pii={"deny": {"CODE_NAME": ["Bluebird"]}}) as workspace:
-        assert workspace.ingestor.rescan(unwitnessed) == 1
+        assert workspace.ingestor.rescan(unrecorded) == 1
         assert (
             workspace.documents.content("guide").sections[0].body.hiding_all()
             == "The launch is called <CODE_NAME>."

@@ -5,38 +5,38 @@ import pytest
 from ragward.common.errors import InvalidInputError
 from ragward.common.strict import validate
 from ragward.policies.access import Access
-from ragward.policies.access_state import Grounds
+from ragward.policies.access_state import AccessState
 from ragward.policies.labels import Levels
 
 LEVELS = Levels()
 
 
 def stating(**keys):
-    return Grounds(
+    return AccessState(
         Access(**{"collection": "docs", "sensitivity": "internal", "readers": ["user:a", "user:b"]} | keys)
     )
 
 
 def test_a_revoked_reader_stays_revoked_even_after_the_source_was_broken_for_a_while():
-    grounds = stating().amended(Access(readers=["user:a"]))
-    for source in (stating(), Grounds(Access()), stating(readers=["user:a", "user:b", "user:c"])):
-        grounds = Grounds.from_json(grounds.restated(source, LEVELS).to_json())
-        assert "user:b" not in grounds.acl().readers
-    assert grounds.acl().readers == {"user:a", "user:c"}
-    assert grounds.overruled() == ["readers"]
-    assert "user:b" in grounds.amended(Access(readers=["user:b"])).acl().readers
+    access_state = stating().amended(Access(readers=["user:a"]))
+    for source in (stating(), AccessState(Access()), stating(readers=["user:a", "user:b", "user:c"])):
+        access_state = AccessState.from_json(access_state.restated(source, LEVELS).to_json())
+        assert "user:b" not in access_state.acl().readers
+    assert access_state.acl().readers == {"user:a", "user:c"}
+    assert access_state.overruled() == ["readers"]
+    assert "user:b" in access_state.amended(Access(readers=["user:b"])).acl().readers
 
 
 def test_the_source_can_still_revoke_and_deny_after_an_amendment():
-    grounds = stating().amended(Access(readers=["user:a", "user:b", "user:c"], denied=["user:x"]))
-    acl = grounds.restated(stating(readers=["user:a"], denied=["user:y"]), LEVELS).acl()
+    access_state = stating().amended(Access(readers=["user:a", "user:b", "user:c"], denied=["user:x"]))
+    acl = access_state.restated(stating(readers=["user:a"], denied=["user:y"]), LEVELS).acl()
     assert (acl.readers, acl.denied) == ({"user:a"}, {"user:x", "user:y"})
 
 
 def test_a_lifted_deny_returns_when_the_source_denies_anew():
-    grounds = stating(denied=["user:x"]).amended(Access(denied=[]))
-    assert not grounds.restated(stating(denied=["user:x"]), LEVELS).acl().denied
-    assert grounds.restated(stating(), LEVELS).restated(stating(denied=["user:x"]), LEVELS).acl().denied
+    access_state = stating(denied=["user:x"]).amended(Access(denied=[]))
+    assert not access_state.restated(stating(denied=["user:x"]), LEVELS).acl().denied
+    assert access_state.restated(stating(), LEVELS).restated(stating(denied=["user:x"]), LEVELS).acl().denied
 
 
 @pytest.mark.parametrize(
@@ -44,13 +44,13 @@ def test_a_lifted_deny_returns_when_the_source_denies_anew():
     [("internal", "confidential"), ("public", "confidential"), ("restricted", "restricted")],
 )
 def test_the_source_can_raise_an_amended_level_but_not_lower_it(source, level):
-    grounds = stating().amended(Access(sensitivity="confidential"))
-    assert grounds.restated(stating(sensitivity=source), LEVELS).label(LEVELS).sensitivity == level
+    access_state = stating().amended(Access(sensitivity="confidential"))
+    assert access_state.restated(stating(sensitivity=source), LEVELS).label(LEVELS).sensitivity == level
 
 
 def test_a_marking_only_raises():
     for floor, level in (("public", "internal"), ("restricted", "restricted")):
-        assert Grounds(stating().stated, floor).label(LEVELS).sensitivity == level
+        assert AccessState(stating().stated, floor).label(LEVELS).sensitivity == level
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_narrowing_names_only_the_api_grants_that_a_statement_contradicts():
     ],
 )
 def test_a_source_that_drops_a_reader_ends_the_api_grants(history, readers):
-    grounds = stating().amended(Access(readers=["user:a", "user:b", "user:c"]))
+    access_state = stating().amended(Access(readers=["user:a", "user:b", "user:c"]))
     for names in history:
-        grounds = grounds.restated(stating(readers=names), LEVELS)
-    assert grounds.acl().readers == readers
+        access_state = access_state.restated(stating(readers=names), LEVELS)
+    assert access_state.acl().readers == readers

@@ -27,10 +27,10 @@ def query_event(number, actor="user:alice", documents=(("leave.md", HANDBOOK),),
 
 
 def write_events(log, events, days_ago=0):
-    from ragward.audit.chain import Draft, extend
+    from ragward.audit.chain import PendingRecord, extend
 
     with log.transaction() as connection:
-        drafts = [Draft.of(event) for event in events]
+        drafts = [PendingRecord.of(event) for event in events]
         extend(connection, log.vault, drafts, datetime.now(UTC) - timedelta(days=days_ago))
 
 
@@ -40,11 +40,11 @@ def run_sql(log, *statements):
             connection.exec_driver_sql(statement)
 
 
-def operator_desk(log):
-    from ragward.compliance.reader import AuditDesk
+def operator_reader(log):
+    from ragward.compliance.reader import AuditReader
     from ragward.compliance.scope import Auditor
 
-    return AuditDesk(log, Auditor("operator:test"), "reading")
+    return AuditReader(log, Auditor("operator:test"), "reading")
 
 
 @pytest.fixture

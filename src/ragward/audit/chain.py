@@ -28,14 +28,14 @@ _HEAD = select(
 
 
 @dataclass(frozen=True)
-class Draft:
+class PendingRecord:
     """An event frozen as JSON before it joins a group, so that a bad one fails alone."""
 
     body: Body
     text: bytes | None
 
     @classmethod
-    def of(cls, event: Event) -> "Draft":
+    def of(cls, event: Event) -> "PendingRecord":
         body = {
             "kind": event.kind,
             "actor": event.actor,
@@ -54,7 +54,7 @@ class Draft:
         return searchable(self.body["actor"])
 
 
-def extend(connection: Connection, vault: Vault, drafts: Sequence[Draft], now: datetime) -> None:
+def extend(connection: Connection, vault: Vault, drafts: Sequence[PendingRecord], now: datetime) -> None:
     """The caller holds the log's lock, in a transaction that sees what was committed before it."""
     head, *ends = connection.execute(_HEAD).one()
     # The ends differ only after tampering. Going on past them all leaves a gap for verification to find.

@@ -7,11 +7,11 @@ from sqlalchemy import Connection
 
 from ragward.audit.events import DocumentRef, Event
 from ragward.audit.log import AuditLog
-from ragward.stores.changes import Change, Witness
-from ragward.stores.documents import Document
+from ragward.stores.changes import Change, ChangeHook
+from ragward.stores.documents import DocumentRecord
 
 
-def recording(audit: AuditLog, actor: str, request_id: str) -> Witness:
+def recording(audit: AuditLog, actor: str, request_id: str) -> ChangeHook:
     def record(connection: Connection, changes: Sequence[Change]) -> None:
         if events := [_event(change, actor, request_id) for change in changes if change.has_effect]:
             audit.append_in(connection, events)
@@ -30,6 +30,6 @@ def _event(change: Change, actor: str, request_id: str) -> Event:
     return Event(change.kind, actor, request_id, outcome, facts=facts, documents=tuple(references.values()))
 
 
-def _access(document: Document) -> dict[str, Any]:
+def _access(document: DocumentRecord) -> dict[str, Any]:
     acl = {"readers": sorted(document.acl.readers), "denied": sorted(document.acl.denied)}
     return acl | (document.label.to_json() if document.label else {})

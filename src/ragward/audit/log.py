@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, select
 
-from ragward.audit.chain import Draft, extend
+from ragward.audit.chain import PendingRecord, extend
 from ragward.audit.events import Event
 from ragward.audit.flood import FailedSignIns
 from ragward.audit.records import microseconds, searchable
@@ -31,7 +31,7 @@ class AuditLog:
         self.vault = Vault(keyring)
         self._failed_sign_ins = FailedSignIns(self.submit)
         self._changed = threading.Condition()
-        self._waiting: list[tuple[Draft, Future[None]]] = []
+        self._waiting: list[tuple[PendingRecord, Future[None]]] = []
         self._closed = False
         self._writer = threading.Thread(target=self._write_until_closed, name="audit log", daemon=True)
         self._writer.start()
@@ -41,7 +41,7 @@ class AuditLog:
         future: Future[None] = Future()
         future.set_running_or_notify_cancel()  # a caller who leaves does not take the record along
         with failing_as(PART):
-            draft = Draft.of(event)
+            draft = PendingRecord.of(event)
         with self._changed:
             if self._closed:
                 future.set_exception(PartFailedError(PART, "the gateway is shutting down. Try again."))
@@ -64,7 +64,9 @@ class AuditLog:
         with failing_as(PART):
             self.database.lock(connection, _LOCK)
             for batch in batches(events):
-                extend(connection, self.vault, [Draft.of(event) for event in batch], datetime.now(UTC))
+                extend(
+                    connection, self.vault, [PendingRecord.of(event) for event in batch], datetime.now(UTC)
+                )
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -106,7 +108,7 @@ class AuditLog:
                 for _, future in group:
                     future.set_result(None)
 
-    def _next_group(self) -> list[tuple[Draft, Future[None]]]:
+    def _next_group(self) -> list[tuple[PendingRecord, Future[None]]]:
         """All that arrived during the last commit. A lone record does not wait for company."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._closed)

@@ -6,15 +6,17 @@ from typing import Any
 
 from ragward.audit.checkpoints import Checkpoint
 from ragward.audit.records import canonical, sha256
-from ragward.audit.report import Anchors, Report
+from ragward.audit.report import CheckpointComparison, VerificationReport
 from ragward.common.errors import InvalidInputError
 from ragward.common.files import parse_json_object, read_lines
 from ragward.common.strict import validate
 
 
-def verify_export(path: Path, trusted: Collection[str], checkpoints: Iterable[Checkpoint] = ()) -> Report:
-    report = Report()
-    anchors = Anchors(checkpoints, trusted, report)
+def verify_export(
+    path: Path, trusted: Collection[str], checkpoints: Iterable[Checkpoint] = ()
+) -> VerificationReport:
+    report = VerificationReport()
+    anchors = CheckpointComparison(checkpoints, trusted, report)
     closing: Checkpoint | None = None
     previous: str | None = None
     for where, line in read_lines(path):
@@ -57,7 +59,9 @@ def _parse(line: str, where: str) -> Checkpoint | dict[str, Any] | None:
     return fields if matches and type(fields.get("seq")) is int else None
 
 
-def _check_record(record: dict[str, Any] | None, previous: str | None, report: Report) -> str | None:
+def _check_record(
+    record: dict[str, Any] | None, previous: str | None, report: VerificationReport
+) -> str | None:
     """The record's hash, if it is intact and in its place."""
     if record is None:
         report.count(report.last + 1)

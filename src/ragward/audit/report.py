@@ -26,7 +26,7 @@ _MEANINGS = {
 
 
 @dataclass
-class Finding:
+class ChainFault:
     problem: str
     first: int
     last: int
@@ -37,14 +37,14 @@ class Finding:
 
 
 @dataclass
-class Report:
+class VerificationReport:
     records: int = 0
     first: int = 0
     last: int = 0
     checkpoints: int = 0  # those that matched
     vouched_through: int = 0  # the newest record that one of them fixes
     outside_checkpoints: int = 0  # those for records that are not in the range
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[ChainFault] = field(default_factory=list)
     unlisted: int = 0
 
     @property
@@ -64,7 +64,7 @@ class Report:
                 known.last = max(known.last, last)
                 return
         if len(self.findings) < MAX_FINDINGS:
-            self.findings.append(Finding(problem, first, last))
+            self.findings.append(ChainFault(problem, first, last))
         else:
             self.unlisted += 1
 
@@ -86,10 +86,12 @@ class Report:
         return vars(self) | {"intact": self.intact, "findings": findings, "summary": self.summary()}
 
 
-class Anchors:
+class CheckpointComparison:
     """Compares the records that stream past with what checkpoints say of them."""
 
-    def __init__(self, checkpoints: Iterable[Checkpoint], trusted: Collection[str], report: Report) -> None:
+    def __init__(
+        self, checkpoints: Iterable[Checkpoint], trusted: Collection[str], report: VerificationReport
+    ) -> None:
         self._trusted = trusted
         self._report = report
         self._hashes: dict[int, set[str]] = {}

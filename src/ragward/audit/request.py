@@ -16,7 +16,7 @@ from ragward.policies.principals import Principal
 from ragward.stores.nodes import Node
 
 
-class Trail:
+class RequestAudit:
     """`facts` are stored in clear and hold no content. `text` is encrypted, and holds placeholders only."""
 
     def __init__(

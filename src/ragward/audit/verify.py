@@ -10,22 +10,24 @@ from sqlalchemy import Connection, Table, select
 from ragward.audit.checkpoints import Checkpoint
 from ragward.audit.log import AuditLog
 from ragward.audit.records import Body, entry_row, mention_rows, sha256
-from ragward.audit.report import Anchors, Report
+from ragward.audit.report import CheckpointComparison, VerificationReport
 from ragward.audit.signer import Signer
 from ragward.audit.stored import StoredRow, inspect
 from ragward.audit.tables import ENDS, entries, mentions, records
 from ragward.audit.vault import PART, Vault
 from ragward.common.errors import PartFailedError
 
-UPKEEP_LOCK = "audit-upkeep"  # keeps retention from removing records under a verification
+RETENTION_LOCK = "audit-upkeep"  # keeps retention from removing records under a verification
 _WINDOW = 500
 
 
-def verify(log: AuditLog, checkpoints: Iterable[Checkpoint] = (), trusted: Collection[str] = ()) -> Report:
+def verify(
+    log: AuditLog, checkpoints: Iterable[Checkpoint] = (), trusted: Collection[str] = ()
+) -> VerificationReport:
     """Checkpoints must be signed by one of the `trusted` keys, or else by one of the log's own."""
-    report, checkpoints = Report(), list(checkpoints)
-    anchors = Anchors(checkpoints, trusted or (_own_keys(log) if checkpoints else ()), report)
-    with log.database.exclusive(UPKEEP_LOCK, PART), log.database.read(PART) as connection:
+    report, checkpoints = VerificationReport(), list(checkpoints)
+    anchors = CheckpointComparison(checkpoints, trusted or (_own_keys(log) if checkpoints else ()), report)
+    with log.database.exclusive(RETENTION_LOCK, PART), log.database.read(PART) as connection:
         _Walk(connection, log.vault, report, anchors).run()
         if log.database.file and not _indexes_agree(connection):
             report.add("indexes", report.first, report.last)
@@ -47,7 +49,9 @@ def _indexes_agree(connection: Connection) -> bool:
 
 
 class _Walk:
-    def __init__(self, connection: Connection, vault: Vault, report: Report, anchors: Anchors) -> None:
+    def __init__(
+        self, connection: Connection, vault: Vault, report: VerificationReport, anchors: CheckpointComparison
+    ) -> None:
         self._connection = connection
         self._vault = vault
         self._report = report

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Checked:
+class ErasureStep:
     place: str
     result: str
     done: bool = True
@@ -35,7 +35,7 @@ class Checked:
 
 @dataclass(frozen=True)
 class Erasure:
-    checked: Sequence[Checked]
+    checked: Sequence[ErasureStep]
 
     @property
     def complete(self) -> bool:
@@ -55,10 +55,10 @@ def erase_user(log: AuditLog, name: str, actor: str, request_id: str) -> Erasure
         # A reviewer's edit of this user's answer is under the reviewer's key.
         texts = _shred(log, connection, own | entries.c.request_id.in_(requests_of(name, kind="query")))
         if connection.execute(with_text(own).limit(1)).first():
-            key = Checked("the user's key", "kept, because a legal hold needs it", done=False)
+            key = ErasureStep("the user's key", "kept, because a legal hold needs it", done=False)
         else:
             connection.execute(delete(user_keys).filter_by(owner=searchable(name)))
-            key = Checked("the user's key", "destroyed")
+            key = ErasureStep("the user's key", "destroyed")
         facts = {"user": name} | Erasure([texts, key]).to_json()
         log.append_in(connection, [Event("erasure", actor, request_id, "user", facts=facts)])
     return Erasure([texts, key, _attempt("database files", partial(_scrub, log.database))])
@@ -68,13 +68,13 @@ def erase_documents(workspace: "Workspace", ids: Sequence[str], actor: str, requ
     log, stored = workspace.audit, workspace.documents.find(ids)
     for document_id in ids:
         _check_erasable(log, document_id, is_stored=document_id in stored)
-    removed = workspace.ingestor.remove(ids, recording(log, actor, request_id), bury=True)
-    checked = [Checked("catalog", f"text, nodes and vectors removed (documents: {len(removed)})")]
+    removed = workspace.ingestor.remove(ids, recording(log, actor, request_id), tombstone=True)
+    checked = [ErasureStep("catalog", f"text, nodes and vectors removed (documents: {len(removed)})")]
     checked += (
         _attempt(f"index version {version.number}", partial(_purge, workspace, version, ids))
         for version in workspace.indexer.versions()
     )
-    checked.append(Checked("caches", "nothing to remove: no answer or passage is cached"))
+    checked.append(ErasureStep("caches", "nothing to remove: no answer or passage is cached"))
     # Late, so that a request that had already loaded the document has most likely written its records.
     with log.transaction() as connection:
         checked.append(_shred(log, connection, entries.c.request_id.in_(requests_naming(*ids))))
@@ -96,19 +96,19 @@ def _check_erasable(log: AuditLog, document_id: str, is_stored: bool) -> None:
             raise NotFoundError(f"Neither the catalog nor the audit log knows {shown}. Nothing was erased.")
 
 
-def _shred(log: AuditLog, connection: Connection, chosen: ColumnElement[bool]) -> Checked:
+def _shred(log: AuditLog, connection: Connection, chosen: ColumnElement[bool]) -> ErasureStep:
     count = shred(connection, log.vault, with_text(chosen, ~is_held(log.settings)))
     held = connection.scalar(select(func.count()).select_from(with_text(chosen).subquery()))
     result = f"erased (records: {count})" + (f", but a legal hold keeps {held} more" if held else "")
-    return Checked("stored questions, prompts and answers", result, done=not held)
+    return ErasureStep("stored questions, prompts and answers", result, done=not held)
 
 
-def _attempt(place: str, step: Callable[[], str]) -> Checked:
+def _attempt(place: str, step: Callable[[], str]) -> ErasureStep:
     """One place that is down must not keep the text in the others."""
     try:
-        return Checked(place, step())
+        return ErasureStep(place, step())
     except RagwardError as error:
-        return Checked(place, f"{error} Then erase again.", done=False)
+        return ErasureStep(place, f"{error} Then erase again.", done=False)
 
 
 def _purge(workspace: "Workspace", version: IndexVersion, ids: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 
 from ragward.audit.checkpoints import Checkpoint, newest_checkpoint, read_checkpoints, save
 from ragward.audit.log import AuditLog
-from ragward.audit.report import Report
+from ragward.audit.report import VerificationReport
 from ragward.audit.signer import Signer
 from ragward.audit.tables import records
 from ragward.audit.vault import PART
@@ -29,7 +29,7 @@ class Integrity:
         save(checkpoint, self._folder)
         return checkpoint
 
-    def verify(self, kept: Iterable[Checkpoint] = (), trusted: Collection[str] = ()) -> Report:
+    def verify(self, kept: Iterable[Checkpoint] = (), trusted: Collection[str] = ()) -> VerificationReport:
         ours = read_checkpoints([self._folder] if self._folder.is_dir() else [])
         return verify(self._log, [*ours, *kept], trusted)
 

@@ -15,7 +15,7 @@ from ragward.guards.pii.spans import MarkedText
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
 from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database, batches
-from ragward.stores.documents import Document, Documents, find_contents
+from ragward.stores.documents import DocumentRecord, Documents, find_contents
 from ragward.stores.tables import nodes
 
 MAX_LISTED = 500
@@ -24,8 +24,8 @@ _LETTER = rf"[^\W_{_UNSPACED_SCRIPTS}]"
 
 
 @dataclass(frozen=True)
-class Holding:
-    document: Document
+class InventoryEntry:
+    document: DocumentRecord
     label_keys: frozenset[str]  # of its nodes that are in scope
     whole: bool  # whether all its nodes are
 
@@ -49,46 +49,44 @@ def listing(rows: Iterable[dict[str, Any]]) -> dict[str, Any]:
     return {"total": total, "documents": listed}
 
 
-class Holdings:
+class DocumentInventory:
     def __init__(self, database: Database, auditor: Auditor) -> None:
         self._database = database
         self._documents = Documents(database)
         self._auditor = auditor
 
-    def get(self, document_id: str) -> Holding | None:
+    def get(self, document_id: str) -> InventoryEntry | None:
         return next(self._within_scope(self._documents.find([document_id]).values()), None)
 
-    def all(self) -> Iterator[Holding]:
+    def all(self) -> Iterator[InventoryEntry]:
         return self._within_scope(self._documents.all())
 
-    def named_like(self, part: str) -> Iterator[Holding]:
+    def named_like(self, part: str) -> Iterator[InventoryEntry]:
         wanted = _folded(part)
         return self._within_scope(
             document for document in self._documents.all() if wanted in _folded(document.id)
         )
 
-    def quarantined(self) -> Iterator[Holding]:
+    def quarantined(self) -> Iterator[InventoryEntry]:
         return self._within_scope(self._documents.quarantined())
 
-    def suspicious(self) -> Iterator[Holding]:
-        return (holding for holding in self._within_scope(self._documents.suspicious()) if holding.whole)
+    def suspicious(self) -> Iterator[InventoryEntry]:
+        return (entry for entry in self._within_scope(self._documents.suspicious()) if entry.whole)
 
     def mentioning(self, person: str) -> Iterator[dict[str, Any]]:
         """By the words, not the detector's spans: a name that it missed still has to be found."""
         pattern = _name_pattern(person)
-        for batch in batches((holding for holding in self.all() if holding.whole), 50):
+        for batch in batches((entry for entry in self.all() if entry.whole), 50):
             with self._database.read() as connection:
-                contents = find_contents(connection, [holding.document.key for holding in batch])
-            for holding in batch:
-                content = contents.get(holding.document.key)
+                contents = find_contents(connection, [entry.document.key for entry in batch])
+            for entry in batch:
+                content = contents.get(entry.document.key)
                 # Identifiers stay hidden, or this would confirm a guess at one.
                 texts = [text.hiding(IDENTIFIER_ENTITIES) for text in _texts(content)] if content else []
-                if count := sum(
-                    len(pattern.findall(_folded(text))) for text in [holding.document.id, *texts]
-                ):
-                    yield holding.to_json() | {"mentions": count}
+                if count := sum(len(pattern.findall(_folded(text))) for text in [entry.document.id, *texts]):
+                    yield entry.to_json() | {"mentions": count}
 
-    def _within_scope(self, documents: Iterable[Document]) -> Iterator[Holding]:
+    def _within_scope(self, documents: Iterable[DocumentRecord]) -> Iterator[InventoryEntry]:
         scope = self._auditor.label_keys
         pairs = (
             select(nodes.c.document_key, nodes.c.label_key).where(nodes.c.label_key.is_not(None)).distinct()
@@ -103,9 +101,9 @@ class Holdings:
             for document in batch:
                 used = frozenset(keys[document.key])
                 if scope is None:
-                    yield Holding(document, used, whole=True)
+                    yield InventoryEntry(document, used, whole=True)
                 elif used & scope:
-                    yield Holding(document, used & scope, whole=used <= scope)
+                    yield InventoryEntry(document, used & scope, whole=used <= scope)
 
 
 def _texts(content: MarkedContent) -> Iterator[MarkedText]:

@@ -33,7 +33,7 @@ def reasons(log: AuditLog, timeline: Sequence[Body]) -> dict[str, Any] | None:
         for position, ref in enumerate(map(DocumentRef.from_json, view["documents"])):
             if ref.label:
                 because.setdefault((ref.id, ref.label), []).extend(
-                    _grounds(policy, principal, view, position, ref.label)
+                    _reasons(policy, principal, view, position, ref.label)
                 )
     may_ask = policy.allows_somewhere(policy.names(principal.subjects), f"ask:{intent}")
     return {
@@ -51,7 +51,7 @@ def reasons(log: AuditLog, timeline: Sequence[Body]) -> dict[str, Any] | None:
     }
 
 
-def _grounds(
+def _reasons(
     policy: Policy, principal: Principal, view: Body, position: int, label: Label
 ) -> Iterator[tuple[str, str]]:
     facts = view["facts"]

@@ -15,16 +15,16 @@ from ragward.compliance.retention import apply_retention
 _logger = logging.getLogger(__name__)
 
 
-class Keeper:
+class AuditMaintenance:
     """While entered, applies retention and signs a checkpoint at each interval. Signs again on leaving."""
 
     def __init__(self, log: AuditLog, home: Path) -> None:
         self._log = log
         self._integrity = Integrity(log, home)
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="audit keeper", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="audit maintenance", daemon=True)
 
-    def __enter__(self) -> "Keeper":
+    def __enter__(self) -> "AuditMaintenance":
         self._thread.start()
         return self
 
@@ -48,9 +48,9 @@ class Keeper:
             self._integrity.checkpoint()
 
 
-def _attempt(chore: Callable[[], None]) -> None:
+def _attempt(task: Callable[[], None]) -> None:
     """No answer depends on a chore, and the next interval tries again."""
     try:
-        chore()
+        task()
     except RagwardError as error:
         _logger.error("%s", error)

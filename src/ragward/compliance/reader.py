@@ -9,7 +9,7 @@ from ragward.common.errors import NotFoundError
 from ragward.compliance.charts import CHARTED_QUERIES, charts
 from ragward.compliance.export import csv_lines, json_lines, signed_range
 from ragward.compliance.filters import AuditFilters, AuditPage
-from ragward.compliance.inventory import Holdings
+from ragward.compliance.inventory import DocumentInventory
 from ragward.compliance.justification import reasons
 from ragward.compliance.scope import Auditor
 from ragward.compliance.search import AuditSearch
@@ -17,10 +17,10 @@ from ragward.compliance.search import AuditSearch
 ExportFormat = Literal["jsonl", "csv"]
 
 
-class AuditDesk:
+class AuditReader:
     def __init__(self, log: AuditLog, auditor: Auditor, request_id: str) -> None:
         self.auditor = auditor
-        self.holdings = Holdings(log.database, auditor)
+        self.inventory = DocumentInventory(log.database, auditor)
         self._log = log
         self._request_id = request_id
         self._search = AuditSearch(log, auditor)
@@ -55,7 +55,7 @@ class AuditDesk:
 
     def subject_search(self, person: str) -> dict[str, Any]:
         self.record("subject search", {"person": person})
-        found = list(self.holdings.mentioning(person))
+        found = list(self.inventory.mentioning(person))
         return {"total": len(found), "documents": found}
 
     def export(self, filters: AuditFilters, file_format: ExportFormat) -> Iterator[str]:

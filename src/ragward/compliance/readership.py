@@ -15,7 +15,7 @@ from ragward.audit.records import Body, searchable
 from ragward.audit.stored import STORED, intact_body
 from ragward.audit.tables import entries, records
 from ragward.audit.vault import PART
-from ragward.compliance.inventory import Holding, Holdings, listing
+from ragward.compliance.inventory import DocumentInventory, InventoryEntry, listing
 from ragward.policies.principals import EVERYONE, Principal
 from ragward.policies.rights import Rights
 from ragward.stores.snapshots import Snapshot
@@ -32,23 +32,23 @@ def last_seen(log: AuditLog, name: str | None = None) -> Iterator[tuple[Principa
             yield principal, body["time"]
 
 
-def readers_of(holding: Holding, snapshot: Snapshot, log: AuditLog) -> dict[str, Any]:
-    policy, acl = snapshot.policy, holding.document.acl
+def readers_of(entry: InventoryEntry, snapshot: Snapshot, log: AuditLog) -> dict[str, Any]:
+    policy, acl = snapshot.policy, entry.document.acl
     known = {EVERYONE, *acl.readers, *(rule.subject for rule in policy.rules)}
     known |= {membership.member for membership in policy.memberships}
-    anyone = _reading(snapshot.rights(frozenset([EVERYONE])), holding, snapshot)
+    anyone = _reading(snapshot.rights(frozenset([EVERYONE])), entry, snapshot)
     names = []
     for name in sorted(name for name in known if not name.startswith("llm:")):
-        reading = _reading(snapshot.rights(frozenset([name, EVERYONE])), holding, snapshot)
+        reading = _reading(snapshot.rights(frozenset([name, EVERYONE])), entry, snapshot)
         # Once everyone reads it, a name is worth listing only if it reads more.
         if reading and (name == EVERYONE or not anyone or reading["extent"] != anyone["extent"]):
             names.append({"name": name} | reading)
     users = [
         {"name": principal.name, "groups": sorted(principal.groups), "last_seen": time} | reading
         for principal, time in last_seen(log)
-        if (reading := _reading(snapshot.rights(principal.subjects), holding, snapshot))
+        if (reading := _reading(snapshot.rights(principal.subjects), entry, snapshot))
     ]
-    return holding.to_json() | {
+    return entry.to_json() | {
         "readers": sorted(acl.readers),
         "denied": sorted(acl.denied),
         "names": names,
@@ -56,26 +56,24 @@ def readers_of(holding: Holding, snapshot: Snapshot, log: AuditLog) -> dict[str,
     }
 
 
-def readable_by(principal: Principal, holdings: Holdings, snapshot: Snapshot) -> dict[str, Any]:
+def readable_by(principal: Principal, inventory: DocumentInventory, snapshot: Snapshot) -> dict[str, Any]:
     rights = snapshot.rights(principal.subjects)
     rows = (
-        holding.to_json() | reading
-        for holding in holdings.all()
-        if (reading := _reading(rights, holding, snapshot))
+        entry.to_json() | reading
+        for entry in inventory.all()
+        if (reading := _reading(rights, entry, snapshot))
     )
     roles = sorted(rights.names - principal.subjects)
     return {"name": principal.name, "groups": sorted(principal.groups), "roles": roles} | listing(rows)
 
 
-def _reading(rights: Rights, holding: Holding, snapshot: Snapshot) -> dict[str, Any] | None:
-    labels = [
-        snapshot.labels_by_key[key] for key in sorted(holding.label_keys & snapshot.labels_by_key.keys())
-    ]
-    allowed = [label for label in labels if rights.may_read(label, holding.document.acl)]
+def _reading(rights: Rights, entry: InventoryEntry, snapshot: Snapshot) -> dict[str, Any] | None:
+    labels = [snapshot.labels_by_key[key] for key in sorted(entry.label_keys & snapshot.labels_by_key.keys())]
+    allowed = [label for label in labels if rights.may_read(label, entry.document.acl)]
     if not allowed:
         return None
     highest = max(allowed, key=lambda label: rights.policy.levels.rank(label.sensitivity))
-    reasons = rights.explain_read(highest, holding.document.acl)[1]
+    reasons = rights.explain_read(highest, entry.document.acl)[1]
     return {"extent": "all" if len(allowed) == len(labels) else "part", "reasons": reasons}
 
 

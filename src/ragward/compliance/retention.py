@@ -14,7 +14,7 @@ from ragward.audit.shredding import is_held, shred, with_text
 from ragward.audit.stored import STORED, damaged, intact_body
 from ragward.audit.tables import entries, mentions, records
 from ragward.audit.vault import PART
-from ragward.audit.verify import UPKEEP_LOCK
+from ragward.audit.verify import RETENTION_LOCK
 
 _STEP = 2000  # records in one transaction, during which answers wait
 
@@ -29,7 +29,7 @@ def apply_retention(log: AuditLog, actor: str, now: datetime) -> Expired:
     text_days, record_days = log.settings.keep_text_days, log.settings.keep_records_days
     if not text_days and not record_days:
         return Expired(0, 0)
-    with log.database.exclusive(UPKEEP_LOCK, PART):
+    with log.database.exclusive(RETENTION_LOCK, PART):
         removed = _remove_records(log, actor, now - timedelta(days=record_days)) if record_days else 0
         # Records that wait behind a held one still lose their text on time.
         shredded = _shred_texts(log, actor, now - timedelta(days=min(filter(None, (text_days, record_days)))))

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from ragward.audit.events import Event
 from ragward.audit.log import AuditLog
-from ragward.audit.request import Trail
+from ragward.audit.request import RequestAudit
 from ragward.enforcement.settings import LimitSettings
 from ragward.policies.labels import Levels
 from ragward.stores.nodes import Node
@@ -18,7 +18,7 @@ class Budget:
     audit: AuditLog
     limits: LimitSettings
 
-    def afford(self, nodes: list[Node], levels: Levels, trail: Trail) -> list[Node] | None:
+    def afford(self, nodes: list[Node], levels: Levels, trail: RequestAudit) -> list[Node] | None:
         """The nodes that the user may still be shown, or None if the best one is past the budget."""
         allowed = self.limits.budget_documents
         if allowed is None:

@@ -9,13 +9,13 @@ from typing import Any
 
 from ragward.common.digest import digest
 from ragward.enforcement.readable import ReadableNodes
-from ragward.enforcement.redactor import View
+from ragward.enforcement.redactor import Redactor
 from ragward.guards.pii.placeholders import PLACEHOLDER
 from ragward.guards.pii.spans import MarkedText
 from ragward.stores.nodes import Node
 
 
-def provenance(nodes: Sequence[Node], view: View, texts: Sequence[str]) -> dict[str, Any]:
+def provenance(nodes: Sequence[Node], view: Redactor, texts: Sequence[str]) -> dict[str, Any]:
     wanted = {placeholder for text in texts for placeholder in PLACEHOLDER.findall(text)}
     types = {placeholder[1:].rpartition("_")[0] for placeholder in wanted}
     places: dict[str, list[int]] = {}
@@ -39,7 +39,7 @@ def sources(stored: Mapping[str, Any], readable: ReadableNodes) -> list[Node] | 
     return None
 
 
-def visible_values(stored: Mapping[str, Any], nodes: Sequence[Node], view: View) -> dict[str, str]:
+def visible_values(stored: Mapping[str, Any], nodes: Sequence[Node], view: Redactor) -> dict[str, str]:
     """By placeholder, the values that this viewer may see."""
     values = {}
     for placeholder, (position, number, start, end) in stored["places"].items():

@@ -10,7 +10,7 @@ from ragward.policies.rights import Rights
 from ragward.stores.nodes import Node
 
 
-class View:
+class Redactor:
     """One request's placeholders, under the reader's `reveal` rights."""
 
     def __init__(self, rights: Rights) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ragward.audit.request import Trail
+from ragward.audit.request import RequestAudit
 from ragward.common.digest import digest
 from ragward.common.errors import InvalidInputError, TooLargeError, failing_as
 from ragward.enforcement.budget import SPENT, Budget
 from ragward.enforcement.rate_limit import RateLimit
 from ragward.enforcement.readable import ReadableNodes
-from ragward.enforcement.redactor import View
+from ragward.enforcement.redactor import Redactor
 from ragward.gateway.settings import Settings
 from ragward.guards.intent.classifier import IntentClassifier
 from ragward.guards.pii.detector import PiiDetector
@@ -41,7 +41,7 @@ class Asked:
     """A question that has been admitted, scanned and classified."""
 
     snapshot: Snapshot
-    view: View
+    view: Redactor
     question: MarkedText
     history: list[MarkedText]  # the user's own latest turns
     intent: str
@@ -68,7 +68,7 @@ class Refusal(Exception):
 
 
 @dataclass(frozen=True)
-class Finder:
+class AuthorizedRetriever:
     """Every method blocks."""
 
     settings: Settings
@@ -82,7 +82,7 @@ class Finder:
     budget: Budget
     arm_of: Callable[[Principal], Arm]
 
-    def admit(self, trail: Trail) -> tuple[Snapshot, View]:
+    def admit(self, trail: RequestAudit) -> tuple[Snapshot, Redactor]:
         with trail.stage("policy"):
             self.rate_limit.count(trail.principal.name)
             snapshot = self.snapshots.current()
@@ -91,9 +91,9 @@ class Finder:
         trail.facts |= {"roles": roles, "policy_version": snapshot.policy_version}
         if arm := self.arm_of(trail.principal).name:
             trail.facts["arm"] = arm
-        return snapshot, View(rights)
+        return snapshot, Redactor(rights)
 
-    def understand(self, question: str, history: Sequence[str], trail: Trail) -> Asked:
+    def understand(self, question: str, history: Sequence[str], trail: RequestAudit) -> Asked:
         snapshot, view = self.admit(trail)  # first, as a malformed question leaves a record too
         limit = self.settings.limits.question_characters
         if not any(character.isalnum() for character in question[: limit + 1]) and len(question) <= limit:
@@ -111,7 +111,7 @@ class Finder:
         trail.text["question"] = marked.hiding_all()
         return Asked(snapshot, view, marked, marked_turns, trail.intent)
 
-    def authorise(self, asked: Asked, intent: str, trail: Trail) -> AccessFilter:
+    def authorise(self, asked: Asked, intent: str, trail: RequestAudit) -> AccessFilter:
         """The labels that the caller may both read and ask about in this way."""
         rights = asked.view.rights
         with trail.stage("policy"):
@@ -123,7 +123,7 @@ class Finder:
         return AccessFilter(labels, rights.names)
 
     def find(
-        self, asked: Asked, intent: str, filters: Filters | None, top_k: int | None, trail: Trail
+        self, asked: Asked, intent: str, filters: Filters | None, top_k: int | None, trail: RequestAudit
     ) -> Found:
         access, arm = self.authorise(asked, intent, trail), self.arm_of(trail.principal)
         with trail.stage("retrieval"), failing_as("retrieval"):
@@ -139,7 +139,7 @@ class Finder:
             ]
         return Found(self.afford(nodes, asked.snapshot, trail), readable, embedder)
 
-    def afford(self, nodes: list[Node], snapshot: Snapshot, trail: Trail) -> list[Node]:
+    def afford(self, nodes: list[Node], snapshot: Snapshot, trail: RequestAudit) -> list[Node]:
         kept = self.budget.afford(nodes, snapshot.policy.levels, trail)
         if kept is None:
             raise Refusal(SPENT)

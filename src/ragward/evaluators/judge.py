@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ragward.audit.request import Trail
+from ragward.audit.request import RequestAudit
 from ragward.common.errors import PartFailedError, failing_as
 from ragward.enforcement import provenance
 from ragward.enforcement.readable import ReadableNodes
-from ragward.enforcement.redactor import View
+from ragward.enforcement.redactor import Redactor
 from ragward.evaluators.golden import GoldenQuestion
 from ragward.gateway.workspace import Workspace
 from ragward.guards.pii.placeholders import PLACEHOLDER
@@ -35,11 +35,11 @@ class Judge:
     provider: Provider
 
     async def grades(
-        self, question: GoldenQuestion, answered: Trail, trail: Trail
+        self, question: GoldenQuestion, answered: RequestAudit, trail: RequestAudit
     ) -> dict[str, float] | None:
         """None if it may not receive the answer's sources, or the documents behind the reference answer."""
         snapshot = self.workspace.snapshots.current()
-        view = View(snapshot.rights(answered.principal.subjects))
+        view = Redactor(snapshot.rights(answered.principal.subjects))
         readable = ReadableNodes(self.workspace.database, snapshot, view.rights.read_filter())
         nodes = provenance.sources(answered.text["provenance"], readable)
         if not nodes:
@@ -66,7 +66,7 @@ class Judge:
         return grades
 
     async def _grade(
-        self, measure: str, question: str, texts: Sequence[str], nodes: Sequence[Node], trail: Trail
+        self, measure: str, question: str, texts: Sequence[str], nodes: Sequence[Node], trail: RequestAudit
     ) -> float:
         # The texts were masked apart, so the numbers of their placeholders would not agree.
         question, *texts = (PLACEHOLDER.sub(_as_first, text) for text in (question, *texts))

@@ -19,9 +19,9 @@ from ragward.stores.nodes import document_key
 from ragward.stores.sweep import sweep_nodes, sweep_vectors
 from ragward.stores.tables import CATALOG_LOCK
 from ragward.stores.versions import (
+    IndexRequest,
+    IndexSpec,
     IndexVersion,
-    Order,
-    Recipe,
     create_version,
     delete_version,
     demote,
@@ -71,15 +71,15 @@ class Releases:
             )
         return waiting[-1]
 
-    def recipe(self, embedder: str | None, chunk_tokens: int | None, backend: str | None) -> Recipe:
+    def recipe(self, embedder: str | None, chunk_tokens: int | None, backend: str | None) -> IndexSpec:
         """What the settings ask for, with these changes."""
-        wanted = self.workspace.index_order
-        order = Order(
+        wanted = self.workspace.index_request
+        order = IndexRequest(
             self._address(backend), embedder or wanted.embedder, chunk_tokens or wanted.chunk_tokens
         )
         return self.workspace.indexer.recipe(order)
 
-    def candidate(self, recipe: Recipe) -> IndexVersion:
+    def candidate(self, recipe: IndexSpec) -> IndexVersion:
         """One that was begun with this recipe, or else a new one."""
         self.workspace.indexer.live()
         begun = [
@@ -87,7 +87,7 @@ class Releases:
         ]
         return begun[-1] if begun else self.create(recipe)
 
-    def create(self, recipe: Recipe) -> IndexVersion:
+    def create(self, recipe: IndexSpec) -> IndexVersion:
         with self.workspace.database.write(CATALOG_LOCK) as connection:
             version = create_version(connection, recipe)
             self._record(connection, "created", version)
@@ -201,7 +201,7 @@ class Releases:
     def _address(self, backend: str | None) -> dict[str, Any]:
         """The `[index]` settings for a back end: today's, or those of the last version that was on it."""
         earlier = [version.recipe.index for version in reversed(self.workspace.indexer.versions())]
-        for address in [self.workspace.index_order.index, *earlier]:
+        for address in [self.workspace.index_request.index, *earlier]:
             if backend in (None, address["backend"]):
                 return address
         if backend == "weaviate" or (backend == "pgvector" and self.workspace.database.file):

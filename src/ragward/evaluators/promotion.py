@@ -8,7 +8,7 @@ from ragward.common.errors import ConfigurationError, ConflictError, InvalidInpu
 from ragward.evaluators.golden import GoldenQuestion
 from ragward.evaluators.lifecycle import Releases
 from ragward.evaluators.results import Assessment, Comparison
-from ragward.evaluators.runner import Examiner
+from ragward.evaluators.runner import EvaluationRunner
 from ragward.stores.versions import IndexVersion
 
 _LONGEST_REASON = 1000
@@ -23,7 +23,7 @@ class Promotion:
 
 def promote(
     releases: Releases,
-    examiner: Examiner,
+    runner: EvaluationRunner,
     candidate: IndexVersion,
     questions: Sequence[GoldenQuestion],
     reason: str | None = None,
@@ -42,9 +42,9 @@ def promote(
     objections, assessment = [], None
     facts: dict[str, Any] = {"questions": len(questions)}
     if questions:
-        after, comparison = examiner.run(questions, candidate, answers=answers), None
+        after, comparison = runner.run(questions, candidate, answers=answers), None
         try:
-            before = examiner.run(questions, live, answers=answers)
+            before = runner.run(questions, live, answers=answers)
         except (ConfigurationError, PartFailedError) as error:
             # Its model or its server may be lost, which is when a candidate is needed most.
             releases.note(str(error))

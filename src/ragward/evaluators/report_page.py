@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from ragward.evaluators.intervals import Estimate
-from ragward.evaluators.results import Assessment, Run
+from ragward.evaluators.results import Assessment, EvaluationRun
 
 _STYLE = """
 :root { color-scheme: light dark; --line: #8885; --now: #2a78c2; --before: #8a8f98; --bad: #d0453a }
@@ -66,7 +66,7 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return f'<div class="wide"><table>{lines}</table></div>' if rows else ""
 
 
-def _questions(run: Run) -> str:
+def _questions(run: EvaluationRun) -> str:
     names = list(run.means())
     rows = [
         [
@@ -96,7 +96,7 @@ def _means_plot(assessment: Assessment) -> str:
     return _svg("Each measure's mean and interval", bottom + 24, shapes) if means else ""
 
 
-def _ranks_plot(run: Run) -> str:
+def _ranks_plot(run: EvaluationRun) -> str:
     counts = Counter(
         next(label for label, last in _RANKS if round(1 / score) <= last) if score >= 0.01 else "not found"
         for score in run.scores("mrr").values()

@@ -30,7 +30,7 @@ class Result(BaseModel):
     graded_by: Literal["local", "judge"] | None = None
 
 
-class Run(BaseModel):
+class EvaluationRun(BaseModel):
     index_version: int
     top_k: int
     questions: list[Result]
@@ -46,7 +46,7 @@ class Run(BaseModel):
         return {name: mean_score(list(found.values())) for name in MEASURES if (found := self.scores(name))}
 
 
-class Worse(BaseModel):
+class Regression(BaseModel):
     id: str
     question: str
     user: str
@@ -63,10 +63,10 @@ class Comparison(BaseModel):
     against: str
     before: dict[str, Estimate]
     changes: dict[str, Estimate]
-    worse: list[Worse]
+    worse: list[Regression]
 
     @classmethod
-    def of(cls, earlier: Run, run: Run, against: str) -> "Comparison":
+    def of(cls, earlier: EvaluationRun, run: EvaluationRun, against: str) -> "Comparison":
         if earlier.top_k != run.top_k:
             raise InvalidInputError(f"{against} looked at {earlier.top_k} passages. Use the same --top-k.")
         if not {result.id for result in earlier.questions} & {result.id for result in run.questions}:
@@ -82,7 +82,7 @@ class Comparison(BaseModel):
                 if new[key] < old[key] - _NOISE:
                     fallen.setdefault(key, {})[name] = (old[key], new[key])
         worse = [
-            Worse(id=result.id, question=result.question, user=result.user, scores=fallen[result.id])
+            Regression(id=result.id, question=result.question, user=result.user, scores=fallen[result.id])
             for result in run.questions
             if result.id in fallen
         ]
@@ -91,13 +91,13 @@ class Comparison(BaseModel):
 
 
 class Assessment(BaseModel):
-    run: Run
+    run: EvaluationRun
     comparison: Comparison | None
     failures: list[str]  # they name no question or document
 
     @classmethod
     def of(
-        cls, run: Run, comparison: Comparison | None, tolerance: float, floors: Mapping[str, float]
+        cls, run: EvaluationRun, comparison: Comparison | None, tolerance: float, floors: Mapping[str, float]
     ) -> "Assessment":
         return cls(
             run=run, comparison=comparison, failures=list(_failures(run, comparison, tolerance, floors))
@@ -128,15 +128,15 @@ class Assessment(BaseModel):
         return rows
 
 
-def read_run(path: Path) -> Run:
+def read_run(path: Path) -> EvaluationRun:
     """What `eval run --json` printed."""
     return validate(
-        Run, parse_json_object(read_text(path), str(path)), f"{path} is no `eval run --json` result"
+        EvaluationRun, parse_json_object(read_text(path), str(path)), f"{path} is no `eval run --json` result"
     )
 
 
 def _failures(
-    run: Run, comparison: Comparison | None, tolerance: float, floors: Mapping[str, float]
+    run: EvaluationRun, comparison: Comparison | None, tolerance: float, floors: Mapping[str, float]
 ) -> Iterator[str]:
     if run.leaks:
         yield f"forbidden documents are readable (leaks: {run.leaks})"

@@ -9,7 +9,7 @@ from ragward.common.errors import ConfigurationError
 from ragward.compliance.review.cases import Case, Cases
 from ragward.enforcement import provenance
 from ragward.enforcement.readable import ReadableNodes
-from ragward.enforcement.redactor import View, unnumbered
+from ragward.enforcement.redactor import Redactor, unnumbered
 from ragward.evaluators.calibration import Calibration, calibrate
 from ragward.evaluators.golden import GoldenQuestion
 from ragward.gateway.workspace import Workspace
@@ -28,7 +28,7 @@ from ragward.stores.nodes import Node
 class _Endorsed:
     case: Case
     asker: Principal
-    view: View
+    view: Redactor
     nodes: list[Node]
     answer: str
 
@@ -72,7 +72,7 @@ class Reviewed:
         snapshot = self.workspace.snapshots.current()
         for case in Cases(self.workspace.audit).judged():
             asker = Principal(case.asker.removeprefix("user:"), frozenset(case.groups))
-            view, answer = View(snapshot.rights(asker.subjects)), _endorsed_text(case)
+            view, answer = Redactor(snapshot.rights(asker.subjects)), _endorsed_text(case)
             readable = ReadableNodes(self.workspace.database, snapshot, view.rights.read_filter())
             if answer and (nodes := provenance.sources(case.provenance, readable)):
                 yield _Endorsed(case, asker, view, nodes, answer)

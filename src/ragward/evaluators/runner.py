@@ -6,19 +6,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ragward.audit.events import new_request_id
-from ragward.audit.request import Trail
+from ragward.audit.request import RequestAudit
 from ragward.common.errors import InvalidInputError
 from ragward.common.replies import Answer
 from ragward.enforcement.budget import Budget
 from ragward.enforcement.rate_limit import RateLimit
 from ragward.enforcement.readable import ReadableNodes
-from ragward.enforcement.retrieval import Finder, Refusal
+from ragward.enforcement.retrieval import AuthorizedRetriever, Refusal
 from ragward.enforcement.settings import LimitSettings
 from ragward.evaluators import grading
 from ragward.evaluators.golden import GoldenQuestion
 from ragward.evaluators.judge import Judge
 from ragward.evaluators.ranking import ranking_scores
-from ragward.evaluators.results import Result, Run
+from ragward.evaluators.results import EvaluationRun, Result
 from ragward.gateway.maintenance import rescan
 from ragward.gateway.workspace import Workspace
 from ragward.policies.principals import Principal
@@ -47,7 +47,7 @@ class _StandIn(Principal):
 
 
 @dataclass(frozen=True)
-class Examiner:
+class EvaluationRunner:
     workspace: Workspace
     actor: str
     runner: asyncio.Runner
@@ -61,7 +61,7 @@ class Examiner:
         top_k: int = TOP_K,
         retrieval: RetrieverSettings | None = None,
         progress: Callable[[int], None] = lambda count: None,
-    ) -> Run:
+    ) -> EvaluationRun:
         workspace, results = self.workspace, []
         workspace.indexer.heal(version)
         arm = usual_arm(workspace.settings)
@@ -81,7 +81,7 @@ class Examiner:
                 raise InvalidInputError(f"Golden question {question.key[:80]!a}: {error}") from None
             results.append(result)
             progress(1)
-        return Run(index_version=version.number, top_k=top_k, questions=results)
+        return EvaluationRun(index_version=version.number, top_k=top_k, questions=results)
 
     def unknown_documents(self, questions: Sequence[GoldenQuestion]) -> list[str]:
         """A misspelt id would be a miss for ever, or a leak that is never seen."""
@@ -89,7 +89,7 @@ class Examiner:
         return sorted(named - self.workspace.documents.find(named).keys())
 
     async def _search(
-        self, question: GoldenQuestion, finder: Finder, version: IndexVersion, top_k: int
+        self, question: GoldenQuestion, finder: AuthorizedRetriever, version: IndexVersion, top_k: int
     ) -> Result:
         trail = self._trail(question)
         with trail.recording_failure():
@@ -119,7 +119,7 @@ class Examiner:
             scores=ranking_scores(found, question.expected) if question.expected else {},
         )
 
-    async def _answer(self, question: GoldenQuestion, finder: Finder, result: Result) -> None:
+    async def _answer(self, question: GoldenQuestion, finder: AuthorizedRetriever, result: Result) -> None:
         pipeline, trail = self.workspace.pipeline, self._trail(question)
         # A reader gets nothing of a held answer either, and reviewers should get no test questions.
         actions = {level: "block" if it == "hold" else it for level, it in pipeline.settings.actions.items()}
@@ -134,7 +134,9 @@ class Examiner:
         result.scores |= grades or self._local_grades(question, answer, trail)
         result.graded_by = "judge" if grades else "local"
 
-    def _local_grades(self, question: GoldenQuestion, answer: Answer, trail: Trail) -> dict[str, float]:
+    def _local_grades(
+        self, question: GoldenQuestion, answer: Answer, trail: RequestAudit
+    ) -> dict[str, float]:
         models, grades, given = self.workspace.models, {}, bool(answer.citations)
         if claims := trail.text.get("claims"):
             grades["faithfulness"] = sum(claim["supported"] for claim in claims) / len(claims)
@@ -148,7 +150,7 @@ class Examiner:
             )
         return grades
 
-    def _trail(self, question: GoldenQuestion) -> Trail:
+    def _trail(self, question: GoldenQuestion) -> RequestAudit:
         stand_in = _StandIn(question.user, frozenset(question.groups), self.actor)
         trail = self.workspace.trail("evaluation", stand_in, new_request_id())
         trail.facts["acting_as"] = Principal(question.user).name
@@ -156,10 +158,10 @@ class Examiner:
 
 
 @contextmanager
-def open_examiner(workspace: Workspace, actor: str) -> Iterator[Examiner]:
+def open_runner(workspace: Workspace, actor: str) -> Iterator[EvaluationRunner]:
     rescan(workspace, actor)
     with asyncio.Runner() as runner:
         try:
-            yield Examiner(workspace, actor, runner)
+            yield EvaluationRunner(workspace, actor, runner)
         finally:
             runner.run(workspace.disconnect())

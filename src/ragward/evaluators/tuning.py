@@ -12,8 +12,8 @@ from ragward.common.errors import InvalidInputError
 from ragward.evaluators.golden import GoldenQuestion
 from ragward.evaluators.lifecycle import Releases
 from ragward.evaluators.ranking import ranking_scores
-from ragward.evaluators.results import Assessment, Comparison, Run
-from ragward.evaluators.runner import TOP_K, Examiner
+from ragward.evaluators.results import Assessment, Comparison, EvaluationRun
+from ragward.evaluators.runner import TOP_K, EvaluationRunner
 from ragward.stores.retrieval.settings import RetrieverSettings
 from ragward.stores.versions import IndexVersion
 
@@ -67,15 +67,15 @@ class Tuner:
     def __init__(
         self,
         releases: Releases,
-        examiner: Examiner,
+        runner: EvaluationRunner,
         seconds: float,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._releases, self._examiner, self._clock = releases, examiner, clock
+        self._releases, self._runner, self._clock = releases, runner, clock
         self._deadline = clock() + seconds
         self._live = releases.workspace.indexer.live()
         self._versions = {self._live.recipe.chunk_tokens: self._live}
-        self._trials: dict[Choice, tuple[float, Run]] = {}
+        self._trials: dict[Choice, tuple[float, EvaluationRun]] = {}
         self._cleanup = ExitStack()
 
     def tune(self, questions: Sequence[GoldenQuestion]) -> Tuning:
@@ -134,9 +134,9 @@ class Tuner:
 
     def _run(
         self, choice: Choice, questions: Sequence[GoldenQuestion], progress: Callable[[int], None]
-    ) -> Run:
+    ) -> EvaluationRun:
         version, depth = self._version(choice.chunk_tokens), max(*_TOP_KS, choice.retrieval.top_k)
-        return self._examiner.run(
+        return self._runner.run(
             questions, version, top_k=depth, retrieval=choice.retrieval, progress=progress
         )
 
@@ -185,13 +185,13 @@ def _varied(choice: Choice, key: str, values: Sequence[float]) -> Iterator[Choic
     return (replace(choice, retrieval=choice.retrieval.model_copy(update={key: value})) for value in values)
 
 
-def _enough_passages(run: Run, questions: Sequence[GoldenQuestion]) -> int:
+def _enough_passages(run: EvaluationRun, questions: Sequence[GoldenQuestion]) -> int:
     """Recall only grows with top_k, so this is the smallest that gives nearly all of it."""
     recalls = {top_k: _mean(run, questions, top_k, "recall") for top_k in _TOP_KS}
     return next(top_k for top_k, recall in recalls.items() if recall > recalls[_TOP_KS[-1]] - _LEAST_GAIN)
 
 
-def _cut(run: Run, questions: Sequence[GoldenQuestion], top_k: int) -> Run:
+def _cut(run: EvaluationRun, questions: Sequence[GoldenQuestion], top_k: int) -> EvaluationRun:
     """As if fewer passages had been asked for."""
     results = []
     for result, question in zip(run.questions, questions, strict=True):
@@ -199,8 +199,8 @@ def _cut(run: Run, questions: Sequence[GoldenQuestion], top_k: int) -> Run:
         missed = [name for name in question.expected if name not in found]
         scores = ranking_scores(found, question.expected)
         results.append(result.model_copy(update={"found": found, "missed": missed, "scores": scores}))
-    return Run(index_version=run.index_version, top_k=top_k, questions=results)
+    return EvaluationRun(index_version=run.index_version, top_k=top_k, questions=results)
 
 
-def _mean(run: Run, questions: Sequence[GoldenQuestion], top_k: int, measure: str) -> float:
+def _mean(run: EvaluationRun, questions: Sequence[GoldenQuestion], top_k: int, measure: str) -> float:
     return fmean(_cut(run, questions, top_k).scores(measure).values())

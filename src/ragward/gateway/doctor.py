@@ -19,7 +19,7 @@ Status = Literal["ok", "warning", "failed"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     part: str
     status: Status
     detail: str
@@ -28,11 +28,11 @@ class Finding:
 Result = tuple[Status, str]
 
 
-def examine(home: Path) -> Iterator[Finding]:
+def examine(home: Path) -> Iterator[Diagnosis]:
     try:
         workspace = Workspace(home)
     except RagwardError as error:
-        yield Finding("workspace", "failed", str(error))
+        yield Diagnosis("workspace", "failed", str(error))
         return
     with workspace, asyncio.Runner() as runner:
         yield _finding("database", _database, workspace)
@@ -48,7 +48,7 @@ def examine(home: Path) -> Iterator[Finding]:
 
 def drift(workspace: Workspace) -> str | None:
     """How the live index differs from what the settings ask for, if it does."""
-    wanted, live = workspace.index_order, workspace.indexer.live().recipe
+    wanted, live = workspace.index_request, workspace.indexer.live().recipe
     if wanted.embedder != live.embedder or wanted.chunk_tokens not in (None, live.chunk_tokens):
         return (
             f"the live index uses {live.embedder} and chunks of {live.chunk_tokens} tokens, unlike the "
@@ -61,12 +61,12 @@ def drift(workspace: Workspace) -> str | None:
     return None
 
 
-def _finding(part: str, check: Callable[[Any], Result], subject: Any) -> Finding:
+def _finding(part: str, check: Callable[[Any], Result], subject: Any) -> Diagnosis:
     try:
         with failing_as(part, "Check its settings."):
-            return Finding(part, *check(subject))
+            return Diagnosis(part, *check(subject))
     except RagwardError as error:
-        return Finding(part, "failed", str(error))
+        return Diagnosis(part, "failed", str(error))
 
 
 def _database(workspace: Workspace) -> Result:

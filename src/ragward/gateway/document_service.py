@@ -22,9 +22,9 @@ from ragward.policies.principals import Principal
 from ragward.policies.rights import Rights
 from ragward.query.lookups import NO_SUCH_DOCUMENT
 from ragward.query.requests import Text
-from ragward.stores.changes import Change, Witness
+from ragward.stores.changes import Change, ChangeHook
 from ragward.stores.database import Database
-from ragward.stores.documents import Document, Documents
+from ragward.stores.documents import DocumentRecord, Documents
 from ragward.stores.snapshots import Snapshots
 
 logger = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class DocumentBody(Access):
 
 
 @dataclass(frozen=True)
-class Library:
+class DocumentService:
     """Every method blocks."""
 
     database: Database
@@ -68,19 +68,21 @@ class Library:
         for draft in sound:  # before anything is embedded, perhaps remotely
             if (label := draft.access.label(levels)) and not _may_ingest(rights, label):
                 raise ForbiddenError(_FORBIDDEN)
-        outcomes = self.ingestor.put(drafts, self._witness(principal, rights, request_id), revive=True)
+        outcomes = self.ingestor.put(drafts, self._change_hook(principal, rights, request_id), revive=True)
         self.indexer.catch_up(document_ids=[draft.id for draft in drafts])
         return outcomes
 
-    def amend(self, principal: Principal, document_id: str, change: Access, request_id: str) -> Document:
+    def amend(
+        self, principal: Principal, document_id: str, change: Access, request_id: str
+    ) -> DocumentRecord:
         rights = self._rights_over(principal, document_id)
-        document = self.ingestor.amend(document_id, change, self._witness(principal, rights, request_id))
+        document = self.ingestor.amend(document_id, change, self._change_hook(principal, rights, request_id))
         self._tell_index(document_id)
         return document
 
     def delete(self, principal: Principal, document_id: str, request_id: str) -> None:
         rights = self._rights_over(principal, document_id)
-        self.ingestor.remove([document_id], self._witness(principal, rights, request_id), bury=True)
+        self.ingestor.remove([document_id], self._change_hook(principal, rights, request_id), tombstone=True)
         self._tell_index(document_id)
 
     def _rights_over(self, principal: Principal, document_id: str) -> Rights:
@@ -92,7 +94,7 @@ class Library:
             raise ForbiddenError(_FORBIDDEN)
         raise NotFoundError(NO_SUCH_DOCUMENT)
 
-    def _witness(self, principal: Principal, rights: Rights, request_id: str) -> Witness:
+    def _change_hook(self, principal: Principal, rights: Rights, request_id: str) -> ChangeHook:
         record = recording(self.audit, principal.name, request_id)
 
         def check_and_record(connection: Connection, changes: Sequence[Change]) -> None:

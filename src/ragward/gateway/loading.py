@@ -17,7 +17,7 @@ from ragward.ingestion.destination import Catalog, Destination, DryRun
 from ragward.ingestion.drafts import Draft, check_document_id
 from ragward.ingestion.known_sources import KnownSources
 from ragward.ingestion.labelling import Labeller
-from ragward.ingestion.runs import Run
+from ragward.ingestion.runs import IngestionRun
 from ragward.ingestion.storage import address_of
 from ragward.ingestion.sync import Progress
 
@@ -46,16 +46,16 @@ def start_run(
     *,
     dry_run: bool = False,
     revive: bool = False,
-) -> Run:
+) -> IngestionRun:
     """Call `sync`, `forget` or `load_records` on the run, then `destination.finish`; read its `report`."""
     sources = KnownSources(workspace.database)
     destination: Destination = DryRun(workspace.ingestor, revive)
     if not dry_run:
-        witness = recording(workspace.audit, actor, request_id)
-        destination = Catalog(sources, workspace.ingestor, workspace.indexer, witness, revive)
+        on_change = recording(workspace.audit, actor, request_id)
+        destination = Catalog(sources, workspace.ingestor, workspace.indexer, on_change, revive)
     files = POLICY_FILE, SETTINGS_FILE, workspace.settings.audit.checkpoint_folder, *GOLDEN_FILES
     own = [workspace.data_dir, *(workspace.home / name for name in files)]
-    return Run(
+    return IngestionRun(
         workspace.settings.ingestion,
         labeller_of(workspace),
         workspace.documents,

@@ -42,16 +42,16 @@ def warm_up(workspace: Workspace) -> None:
 
 
 @contextmanager
-def upkeep(workspace: Workspace) -> Iterator[None]:
+def maintenance(workspace: Workspace) -> Iterator[None]:
     """While entered, keeps the serving indexes in step with the catalog and announces new reviews."""
-    chores: dict[str, Callable[[bool], None]] = {"index upkeep": partial(_tend_index, workspace)}
+    tasks: dict[str, Callable[[bool], None]] = {"index maintenance": partial(_maintain_index, workspace)}
     if url := workspace.settings.review.webhook_url:
-        chores["review webhook"] = lambda _: announce(
+        tasks["review webhook"] = lambda _: announce(
             workspace.database, url, workspace.settings.server.public_url
         )
     stopping = threading.Event()
     threads = [
-        threading.Thread(target=_repeat, args=(*chore, stopping), daemon=True) for chore in chores.items()
+        threading.Thread(target=_repeat, args=(*task, stopping), daemon=True) for task in tasks.items()
     ]
     for thread in threads:
         thread.start()
@@ -63,13 +63,13 @@ def upkeep(workspace: Workspace) -> Iterator[None]:
             thread.join(10)
 
 
-def _repeat(name: str, chore: Callable[[bool], None], stopping: threading.Event) -> None:
-    """A chore is told to be thorough now and then, and after a failure."""
+def _repeat(name: str, task: Callable[[bool], None], stopping: threading.Event) -> None:
+    """A task is told to be thorough now and then, and after a failure."""
     rounds, failures = 0, 0
     while not stopping.wait(min(_INTERVAL_SECONDS + failures, _LONGEST_PAUSE_SECONDS)):
         try:
             with failing_as(name):
-                chore(failures > 0 or rounds % _ROUNDS_BETWEEN_AUDITS == 0)
+                task(failures > 0 or rounds % _ROUNDS_BETWEEN_AUDITS == 0)
             rounds, failures = rounds + 1, 0
         except RagwardError as error:
             if not failures:
@@ -77,7 +77,7 @@ def _repeat(name: str, chore: Callable[[bool], None], stopping: threading.Event)
             failures += 1
 
 
-def _tend_index(workspace: Workspace, thorough: bool) -> None:
+def _maintain_index(workspace: Workspace, thorough: bool) -> None:
     indexer = workspace.indexer
     workspace.metrics.backlog.set(indexer.backlog(indexer.live()))
     if thorough:

@@ -27,17 +27,17 @@ from ragward.stores.documents import Documents
 from ragward.stores.indexes.settings import IndexSettings
 from ragward.stores.migrations import upgrade
 from ragward.stores.snapshots import Snapshots
-from ragward.stores.versions import IndexVersion, Order
+from ragward.stores.versions import IndexRequest, IndexVersion
 
 if TYPE_CHECKING:
     from opentelemetry.trace import Tracer
 
-    from ragward.audit.request import Trail
+    from ragward.audit.request import RequestAudit
     from ragward.common.metrics import Metrics
-    from ragward.compliance.review.service import Reviews
-    from ragward.enforcement.retrieval import Finder
+    from ragward.compliance.review.service import ReviewService
+    from ragward.enforcement.retrieval import AuthorizedRetriever
     from ragward.gateway.chat.tasks import Tasks
-    from ragward.gateway.document_service import Library
+    from ragward.gateway.document_service import DocumentService
     from ragward.guards.intent.classifier import IntentClassifier
     from ragward.guards.pii.detector import PiiDetector
     from ragward.identity.authenticator import Authenticator
@@ -131,16 +131,16 @@ class Workspace:
         self.rate_limit.count(principal.name)
         return self.snapshots.current().rights(principal.subjects)
 
-    def trail(self, kind: str, principal: Principal, request_id: str) -> Trail:
-        from ragward.audit.request import Trail
+    def trail(self, kind: str, principal: Principal, request_id: str) -> RequestAudit:
+        from ragward.audit.request import RequestAudit
 
-        return Trail(self.audit, self.metrics, self.tracer, kind, principal, request_id)
+        return RequestAudit(self.audit, self.metrics, self.tracer, kind, principal, request_id)
 
     @property
-    def index_order(self) -> Order:
+    def index_request(self) -> IndexRequest:
         """The index that the settings ask for, which the live one may not be yet."""
         index: dict[str, Any] = self.settings.index.model_dump(mode="json")
-        return Order(index, self.models.embedder_id, self.settings.chunking.tokens)
+        return IndexRequest(index, self.models.embedder_id, self.settings.chunking.tokens)
 
     @part
     def metrics(self) -> Metrics:
@@ -185,7 +185,7 @@ class Workspace:
 
         level = self.settings.policy.identifier_level
         indexer = Indexer(
-            self.database, self.snapshots, self.models, self.index_order, self._open_index, level
+            self.database, self.snapshots, self.models, self.index_request, self._open_index, level
         )
         self._closing.callback(indexer.close)
         return indexer
@@ -198,10 +198,10 @@ class Workspace:
         return Ingestor(self.database, self.snapshots, self.indexer, self.detector, level)
 
     @part
-    def library(self) -> Library:
-        from ragward.gateway.document_service import Library
+    def document_service(self) -> DocumentService:
+        from ragward.gateway.document_service import DocumentService
 
-        return Library(
+        return DocumentService(
             self.database,
             self.ingestor,
             self.indexer,
@@ -218,12 +218,12 @@ class Workspace:
         return {name: Provider(name, settings) for name, settings in self.settings.llms.items()}
 
     @part
-    def finder(self) -> Finder:
+    def finder(self) -> AuthorizedRetriever:
         from ragward.enforcement.budget import Budget
-        from ragward.enforcement.retrieval import Finder
+        from ragward.enforcement.retrieval import AuthorizedRetriever
         from ragward.query.arms import arm_of
 
-        return Finder(
+        return AuthorizedRetriever(
             self.settings,
             self.database,
             self.snapshots,
@@ -266,11 +266,11 @@ class Workspace:
         return Tasks(self.finder, self.pipeline.planner.providers, self.workers)
 
     @part
-    def reviews(self) -> Reviews:
+    def reviews(self) -> ReviewService:
         from ragward.compliance.review.cases import Cases
-        from ragward.compliance.review.service import Reviews
+        from ragward.compliance.review.service import ReviewService
 
-        return Reviews(Cases(self.audit), self.snapshots, self.detector, self.rights)
+        return ReviewService(Cases(self.audit), self.snapshots, self.detector, self.rights)
 
     def _open_index(self, version: IndexVersion) -> Index:
         from ragward.stores.indexes.factory import open_index

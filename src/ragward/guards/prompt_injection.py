@@ -81,6 +81,6 @@ def countermands(text: str) -> bool:
     return bool(_DEFIES.search(fold(text).translate(_LOOK_ALIKES)))
 
 
-def has_planted_instructions(text: str) -> bool:
+def has_prompt_injection(text: str) -> bool:
     folded = fold(text).translate(_LOOK_ALIKES)
     return bool(_DEFIES.search(folded) or _ADDRESSES.search(folded))

@@ -9,7 +9,7 @@ from anyio import CapacityLimiter, to_thread
 from ragward.common.errors import ConfigurationError, NotAuthenticatedError, PartFailedError
 from ragward.common.keys import Keyring
 from ragward.identity import tokens
-from ragward.identity.provider import Provider
+from ragward.identity.provider import IdentityProvider
 from ragward.identity.settings import OidcSettings
 from ragward.identity.suspensions import Suspensions
 from ragward.identity.verifiers import LocalVerifier, OidcVerifier
@@ -31,7 +31,7 @@ class Authenticator:
         *,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.provider = Provider(oidc, clock) if oidc else None
+        self.provider = IdentityProvider(oidc, clock) if oidc else None
         self.suspensions = Suspensions(database)
         self._verifier = OidcVerifier(self.provider, clock) if self.provider else LocalVerifier(keyring)
         self._threads = CapacityLimiter(8)  # its own, so that sign-in never queues behind slow answers

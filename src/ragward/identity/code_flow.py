@@ -16,7 +16,7 @@ from joserfc.errors import JoseError
 from ragward.common.errors import NotAuthenticatedError, PartFailedError
 from ragward.common.keys import Keyring
 from ragward.identity import tokens
-from ragward.identity.provider import Provider
+from ragward.identity.provider import IdentityProvider
 from ragward.identity.sessions import Session, cipher
 from ragward.identity.verifiers import check_signature
 
@@ -33,7 +33,7 @@ REMEDIES = {
 
 
 class CodeFlow:
-    def __init__(self, provider: Provider, keyring: Keyring) -> None:
+    def __init__(self, provider: IdentityProvider, keyring: Keyring) -> None:
         self._provider = provider
         self._settings = provider.settings
         self._cipher = cipher(keyring, "sign-in attempts")

@@ -8,7 +8,7 @@ from authlib.integrations.base_client import OAuthError
 
 from ragward.common.digest import digest
 from ragward.common.errors import NotAuthenticatedError, PartFailedError
-from ragward.identity.provider import Provider
+from ragward.identity.provider import IdentityProvider
 from ragward.identity.tokens import Claims
 
 CACHE_SECONDS = 300
@@ -16,7 +16,7 @@ CACHE_SIZE = 1000
 
 
 class GraphGroups:
-    def __init__(self, url: str, provider: Provider, clock: Callable[[], float]) -> None:
+    def __init__(self, url: str, provider: IdentityProvider, clock: Callable[[], float]) -> None:
         self._url = url.rstrip("/")
         self._provider = provider
         self._clock = clock

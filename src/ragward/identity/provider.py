@@ -44,7 +44,7 @@ class Published:
         return _endpoint(self.metadata, name)
 
 
-class Provider:
+class IdentityProvider:
     def __init__(self, settings: OidcSettings, clock: Callable[[], float]) -> None:
         self.settings = settings
         self._clock = clock

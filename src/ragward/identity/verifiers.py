@@ -11,7 +11,7 @@ from ragward.common.errors import InvalidInputError, NotAuthenticatedError
 from ragward.common.keys import Keyring
 from ragward.identity import claims
 from ragward.identity.graph import GraphGroups
-from ragward.identity.provider import Provider
+from ragward.identity.provider import IdentityProvider
 from ragward.identity.tokens import (
     CLOCK_SKEW_SECONDS,
     PROVIDER_ALGORITHMS,
@@ -53,7 +53,7 @@ class LocalVerifier:
 
 
 class OidcVerifier:
-    def __init__(self, provider: Provider, clock: Callable[[], float]) -> None:
+    def __init__(self, provider: IdentityProvider, clock: Callable[[], float]) -> None:
         self._provider = provider
         self._settings = provider.settings
         self._profile = provider.settings.claims
@@ -82,7 +82,7 @@ class OidcVerifier:
         return await self._graph.of(token_claims)
 
 
-async def check_signature(token: UnverifiedToken, provider: Provider) -> None:
+async def check_signature(token: UnverifiedToken, provider: IdentityProvider) -> None:
     keys = await provider.keys_named(token.header.get("kid"))
     if not token.is_signed_by(keys, PROVIDER_ALGORITHMS):
         raise NotAuthenticatedError(

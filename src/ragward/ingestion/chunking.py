@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ragward.guards.pii.spans import MarkedText
-from ragward.guards.prompt_injection import has_planted_instructions
+from ragward.guards.prompt_injection import has_prompt_injection
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
 from ragward.stores.content import MarkedContent
 from ragward.stores.nodes import Chunk
@@ -49,7 +49,7 @@ class Chunker:
             heading, heading_tokens = self._clipped(section.heading)
             budget = self._max_tokens - title_tokens - heading_tokens - _SPARE_TOKENS
             for body in self._bodies(section.body, budget):
-                suspicious = has_planted_instructions("\n".join([title.text, heading.text, body.text]))
+                suspicious = has_prompt_injection("\n".join([title.text, heading.text, body.text]))
                 chunks.append(Chunk(title, heading, body, section.page, suspicious))
         return chunks
 

@@ -8,8 +8,8 @@ from ragward.ingestion.drafts import Draft, Outcome
 from ragward.ingestion.indexer import Indexer
 from ragward.ingestion.ingestor import Ingestor
 from ragward.ingestion.known_sources import KnownSources, Options
-from ragward.policies.access_state import Grounds
-from ragward.stores.changes import Witness
+from ragward.policies.access_state import AccessState
+from ragward.stores.changes import ChangeHook
 
 _INDEX_EVERY = 256  # documents
 
@@ -17,7 +17,7 @@ _INDEX_EVERY = 256  # documents
 class Destination(Protocol):
     def put(self, drafts: Sequence[Draft]) -> list[Outcome]: ...
 
-    def restate(self, ids: Sequence[str], grounds: Grounds) -> list[Outcome]: ...
+    def restate(self, ids: Sequence[str], access_state: AccessState) -> list[Outcome]: ...
 
     def remove(self, ids: Sequence[str]) -> list[Outcome]: ...
 
@@ -31,29 +31,29 @@ class Catalog:
     sources: KnownSources
     ingestor: Ingestor
     indexer: Indexer
-    witness: Witness
+    on_change: ChangeHook
     revive: bool = False
     _unindexed: int = 0
 
     def put(self, drafts: Sequence[Draft]) -> list[Outcome]:
-        outcomes = self.ingestor.put(drafts, self.witness, revive=self.revive)
+        outcomes = self.ingestor.put(drafts, self.on_change, revive=self.revive)
         self._unindexed += len(drafts)
         if self._unindexed >= _INDEX_EVERY:
             self.indexer.catch_up()
             self._unindexed = 0
         return outcomes
 
-    def restate(self, ids: Sequence[str], grounds: Grounds) -> list[Outcome]:
-        return self.ingestor.restate(ids, grounds, self.witness)
+    def restate(self, ids: Sequence[str], access_state: AccessState) -> list[Outcome]:
+        return self.ingestor.restate(ids, access_state, self.on_change)
 
     def remove(self, ids: Sequence[str]) -> list[Outcome]:
-        return self.ingestor.remove(ids, self.witness)
+        return self.ingestor.remove(ids, self.on_change)
 
     def remember(self, source: str, options: Options | None) -> None:
         self.sources.remember(source, options)
 
     def finish(self) -> None:
-        self.ingestor.rescan(self.witness)
+        self.ingestor.rescan(self.on_change)
         self.indexer.catch_up()
         # Opening the index would be most of the cost of a run that has nothing to do.
         if self.indexer.unoptimized:
@@ -68,8 +68,8 @@ class DryRun:
     def put(self, drafts: Sequence[Draft]) -> list[Outcome]:
         return self.ingestor.plan(drafts, revive=self.revive)
 
-    def restate(self, ids: Sequence[str], grounds: Grounds) -> list[Outcome]:
-        return self.ingestor.plan_restating(ids, grounds)
+    def restate(self, ids: Sequence[str], access_state: AccessState) -> list[Outcome]:
+        return self.ingestor.plan_restating(ids, access_state)
 
     def remove(self, ids: Sequence[str]) -> list[Outcome]:
         return [Outcome(document_id, "removed") for document_id in ids]

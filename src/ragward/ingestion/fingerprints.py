@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass, field, replace
 
 from ragward.common.digest import digest
 from ragward.policies.access_state import Amendments
-from ragward.stores.documents import Document, Origin
+from ragward.stores.documents import DocumentRecord, Origin
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,18 +45,18 @@ def outdated(origin: Origin) -> Origin:
     return replace(origin, fingerprint=str(replace(found, recipe="")) if found else "")
 
 
-def known_files(documents: Iterable[Document]) -> dict[str, KnownFile]:
+def known_files(documents: Iterable[DocumentRecord]) -> dict[str, KnownFile]:
     known: dict[str, KnownFile] = {}
     for document in documents:
         if document.origin:
             file = known.setdefault(document.origin.path, KnownFile())
             file.ids.append(document.id)
             file.fingerprints = _with(file.fingerprints, document.origin.fingerprint)
-            file.accesses = _with(file.accesses, digest(document.grounds.stated.given()))
-            if document.grounds.objection:
-                file.objections = _with(file.objections, document.grounds.objection)
+            file.accesses = _with(file.accesses, digest(document.access_state.stated.given()))
+            if document.access_state.objection:
+                file.objections = _with(file.objections, document.access_state.objection)
             file.is_quarantined |= bool(document.quarantine)
-            file.is_amended |= document.grounds.amendments != Amendments()
+            file.is_amended |= document.access_state.amendments != Amendments()
     return known
 
 

@@ -23,9 +23,9 @@ from ragward.stores.tables import CATALOG_LOCK
 from ragward.stores.terms import index_terms
 from ragward.stores.vectors import load_vectors, store_vectors
 from ragward.stores.versions import (
+    IndexRequest,
+    IndexSpec,
     IndexVersion,
-    Order,
-    Recipe,
     create_version,
     list_versions,
     live_number,
@@ -43,7 +43,7 @@ class Indexer:
         database: Database,
         snapshots: Snapshots,
         models: Models,
-        configured: Order,
+        configured: IndexRequest,
         open_index: Callable[[IndexVersion], Index],
         identifier_level: str,
     ) -> None:
@@ -101,14 +101,14 @@ class Indexer:
             )
         return embedder
 
-    def recipe(self, order: Order) -> Recipe:
+    def recipe(self, order: IndexRequest) -> IndexSpec:
         embedder = self._models.embedder_named(order.embedder)
         probe, tokens = self._probe(embedder), order.chunk_tokens or embedder.window
         if tokens > embedder.window:
             raise ConfigurationError(f"{embedder.id} reads {embedder.window} tokens. Choose smaller chunks.")
         earlier = (version.recipe for version in self.versions() if version.recipe.embedder == embedder.id)
         known = next((recipe.embedder_id for recipe in earlier if _same_model(probe, recipe.probe)), None)
-        return Recipe(order.index, embedder.id, known or digest(embedder.id, probe), probe, tokens)
+        return IndexSpec(order.index, embedder.id, known or digest(embedder.id, probe), probe, tokens)
 
     def chunker(self, version: IndexVersion) -> Chunker:
         return Chunker(self.embedder(version).count_tokens, version.recipe.chunk_tokens)

@@ -11,18 +11,18 @@ from ragward.common.digest import digest
 from ragward.common.errors import ConflictError, NotFoundError
 from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.spans import MarkedText
-from ragward.ingestion.admission import grave_keys, grounds_of, refusals
+from ragward.ingestion.admission import access_states, refusals, tombstone_keys
 from ragward.ingestion.drafts import Draft, Outcome, Status
 from ragward.ingestion.fingerprints import outdated
 from ragward.ingestion.indexer import Indexer
 from ragward.ingestion.marking import mark_content, unmarked
 from ragward.policies.access import Access
-from ragward.policies.access_state import Grounds
+from ragward.policies.access_state import AccessState
 from ragward.policies.labels import Levels
-from ragward.stores.changes import Change, Witness
+from ragward.stores.changes import Change, ChangeHook
 from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database, batches
-from ragward.stores.documents import Document, Documents, find_documents
+from ragward.stores.documents import DocumentRecord, Documents, find_documents
 from ragward.stores.nodes import Chunk
 from ragward.stores.snapshots import Snapshots
 from ragward.stores.writes import CatalogWrite, catalog_write
@@ -57,7 +57,7 @@ class Ingestor:
     def scan_fingerprint(self) -> str:
         return digest(self._detector.fingerprint, self._identifier_level)
 
-    def put(self, drafts: Sequence[Draft], witness: Witness, *, revive: bool = False) -> list[Outcome]:
+    def put(self, drafts: Sequence[Draft], on_change: ChangeHook, *, revive: bool = False) -> list[Outcome]:
         """Store a batch in one transaction. A bad draft fails alone, and its previous revision stays."""
         levels = self._levels()
         stored = self._documents.find(draft.id for draft in drafts)
@@ -65,7 +65,7 @@ class Ingestor:
             refused = refusals(connection, drafts, stored, levels, revive)
         accepted = [draft for place, draft in enumerate(drafts) if place not in refused]
         revisions = self._prepare(accepted, stored, levels)
-        done = self._commit(accepted, revisions, levels, witness, revive) if accepted else {}
+        done = self._commit(accepted, revisions, levels, on_change, revive) if accepted else {}
         return [refused.get(place) or done[draft.id] for place, draft in enumerate(drafts)]
 
     def plan(self, drafts: Sequence[Draft], *, revive: bool = False) -> list[Outcome]:
@@ -75,54 +75,58 @@ class Ingestor:
         with self._database.read() as connection:
             refused = refusals(connection, drafts, stored, levels, revive)
             accepted = [draft for place, draft in enumerate(drafts) if place not in refused]
-            grounds = grounds_of(connection, accepted, stored, levels)
+            access_state = access_states(connection, accepted, stored, levels)
         for place, draft in enumerate(drafts):
             if place in refused:
                 outcomes.append(refused[place])
                 continue
             before = stored.get(draft.id)
-            after = _revised(draft, grounds[draft.id], before, MarkedText(""), levels, "")
+            after = _revised(draft, access_state[draft.id], before, MarkedText(""), levels, "")
             outcomes.append(_outcome(before, after, draft.content.warnings))
         return outcomes
 
-    def plan_restating(self, document_ids: Sequence[str], grounds: Grounds) -> list[Outcome]:
+    def plan_restating(self, document_ids: Sequence[str], access_state: AccessState) -> list[Outcome]:
         """What `restate` would report."""
         levels = self._levels()
         return [
-            _outcome(old, _grounded(old, old.grounds.restated(grounds, levels), levels))
+            _outcome(old, _with_access(old, old.access_state.restated(access_state, levels), levels))
             for old in self._documents.find(document_ids).values()
         ]
 
-    def restate(self, document_ids: Sequence[str], grounds: Grounds, witness: Witness) -> list[Outcome]:
+    def restate(
+        self, document_ids: Sequence[str], access_state: AccessState, on_change: ChangeHook
+    ) -> list[Outcome]:
         """Take new access from a source whose content is unchanged or cannot be read."""
         levels = self._levels()
-        changes = self._reground(document_ids, lambda old: old.restated(grounds, levels), witness)
+        changes = self._change_access(document_ids, lambda old: old.restated(access_state, levels), on_change)
         return [_outcome(change.before, change.after) for change in changes if change.after]
 
-    def amend(self, document_id: str, change: Access, witness: Witness) -> Document:
+    def amend(self, document_id: str, change: Access, on_change: ChangeHook) -> DocumentRecord:
         """Change the given keys of a document's access, in a way that ingesting it again cannot undo."""
         change.label(self._levels())
-        changes = self._reground([document_id], lambda old: old.amended(change), witness)
+        changes = self._change_access([document_id], lambda old: old.amended(change), on_change)
         if not changes or changes[0].after is None:
             raise NotFoundError("No such document.")
         return changes[0].after
 
-    def remove(self, document_ids: Iterable[str], witness: Witness, *, bury: bool = False) -> list[Outcome]:
-        """Delete documents. A buried one stays deleted though its source still has it."""
+    def remove(
+        self, document_ids: Iterable[str], on_change: ChangeHook, *, tombstone: bool = False
+    ) -> list[Outcome]:
+        """Delete documents. One with a tombstone stays deleted though its source still has it."""
         with self._write(self._levels()) as write:
             found = find_documents(write.connection, document_ids)
             for document in found.values():
-                write.delete(document, grave_keys(document.id, document.origin), bury=bury)
-            witness(write.connection, [Change("delete", document, None) for document in found.values()])
+                write.delete(document, tombstone_keys(document.id, document.origin), tombstone=tombstone)
+            on_change(write.connection, [Change("delete", document, None) for document in found.values()])
         return [Outcome(document_id, "removed") for document_id in found]
 
-    def rescan(self, witness: Witness) -> int:
+    def rescan(self, on_change: ChangeHook) -> int:
         """Scan again what an earlier PII detector scanned, and say how many documents that was."""
         count, levels, fingerprint = 0, self._levels(), self.scan_fingerprint
         for stale in batches(self._documents.not_scanned_by(fingerprint), 16):
             old = [(document, self._documents.content(document.id)) for document in stale]
             present = [(d, mark_content(self._detector, unmarked(content))) for d, content in old if content]
-            revisions = self._cut([(document.grounds, content) for document, content in present])
+            revisions = self._cut([(document.access_state, content) for document, content in present])
             with self._write(levels) as write:
                 now = find_documents(write.connection, [document.id for document in stale])
                 changes = []
@@ -130,34 +134,34 @@ class Ingestor:
                     if (before := now.get(document.id)) and before.revision == document.revision:
                         after = replace(before, title=revision.content.title, detector=fingerprint)
                         changes.append(_store(write, before, after, revision))
-                witness(write.connection, changes)
+                on_change(write.connection, changes)
             count += len(changes)
         return count
 
     def _prepare(
-        self, drafts: list[Draft], stored: dict[str, Document], levels: Levels
+        self, drafts: list[Draft], stored: dict[str, DocumentRecord], levels: Levels
     ) -> dict[str, _Revision]:
         fingerprint, fresh = self.scan_fingerprint, {}
         with self._database.read() as connection:
-            grounds = grounds_of(connection, drafts, stored, levels)
+            access_state = access_states(connection, drafts, stored, levels)
         for draft in drafts:
             old, content_hash = stored.get(draft.id), _content_hash(draft)
             if old and (old.content_hash, old.detector) == (content_hash, fingerprint):
                 continue
             marked = self._documents.content_like(content_hash, fingerprint)
             marked = marked or mark_content(self._detector, draft.content)
-            fresh[draft.id] = (grounds[draft.id], marked)
+            fresh[draft.id] = (access_state[draft.id], marked)
         return dict(zip(fresh, self._cut(list(fresh.values())), strict=True))
 
-    def _cut(self, contents: list[tuple[Grounds, MarkedContent]]) -> list[_Revision]:
+    def _cut(self, contents: list[tuple[AccessState, MarkedContent]]) -> list[_Revision]:
         if not contents:
             return []
         version, levels = self._indexer.live(), self._levels()
         chunker = self._indexer.chunker(version)
         revisions = [_Revision(c, version.recipe.chunking, chunker.chunks(c)) for _, c in contents]
         labelled = []
-        for (grounds, _), revision in zip(contents, revisions, strict=True):
-            label = None if grounds.quarantine() else grounds.label(levels)
+        for (access_state, _), revision in zip(contents, revisions, strict=True):
+            label = None if access_state.quarantine() else access_state.label(levels)
             raised = label and label.raised_to(self._identifier_level, levels)
             labelled += [(chunk, raised if chunk.has_identifiers else label) for chunk in revision.chunks]
         self._indexer.vectors(version, labelled)
@@ -168,7 +172,7 @@ class Ingestor:
         drafts: list[Draft],
         revisions: dict[str, _Revision],
         levels: Levels,
-        witness: Witness,
+        on_change: ChangeHook,
         revive: bool,
     ) -> dict[str, Outcome]:
         outcomes, changes = {}, []
@@ -176,9 +180,11 @@ class Ingestor:
             # Read again under the lock: a revocation, a deletion or another source may have landed meanwhile.
             stored = find_documents(write.connection, [draft.id for draft in drafts])
             if revive:
-                write.unbury([key for draft in drafts for key in grave_keys(draft.id, draft.origin)])
+                write.clear_tombstones(
+                    [key for draft in drafts for key in tombstone_keys(draft.id, draft.origin)]
+                )
             refused = refusals(write.connection, drafts, stored, levels, revive)
-            grounds = grounds_of(write.connection, drafts, stored, levels)
+            access_state = access_states(write.connection, drafts, stored, levels)
             for place, draft in enumerate(drafts):
                 if place in refused:
                     outcomes[draft.id] = refused[place]
@@ -190,20 +196,22 @@ class Ingestor:
                     title, detector = before.title, before.detector
                 else:
                     raise ConflictError("Another writer changed a document meanwhile. Try again.")
-                after = _revised(draft, grounds[draft.id], before, title, levels, detector)
+                after = _revised(draft, access_state[draft.id], before, title, levels, detector)
                 changes.append(_store(write, before, after, revision))
                 outcomes[draft.id] = _outcome(before, after, draft.content.warnings + _notes(revision))
-            witness(write.connection, changes)
+            on_change(write.connection, changes)
         return outcomes
 
-    def _reground(
-        self, ids: Sequence[str], change: Callable[[Grounds], Grounds], witness: Witness
+    def _change_access(
+        self, ids: Sequence[str], change: Callable[[AccessState], AccessState], on_change: ChangeHook
     ) -> list[Change]:
         levels = self._levels()
         with self._write(levels) as write:
             found = find_documents(write.connection, ids).values()
-            changes = [_store(write, old, _grounded(old, change(old.grounds), levels), None) for old in found]
-            witness(write.connection, changes)
+            changes = [
+                _store(write, old, _with_access(old, change(old.access_state), levels), None) for old in found
+            ]
+            on_change(write.connection, changes)
         return changes
 
     def _levels(self) -> Levels:
@@ -220,34 +228,36 @@ def _content_hash(draft: Draft) -> str:
     )
 
 
-def _grounded(document: Document, grounds: Grounds, levels: Levels) -> Document:
+def _with_access(document: DocumentRecord, access_state: AccessState, levels: Levels) -> DocumentRecord:
     return replace(
         document,
-        grounds=grounds,
-        label=grounds.label(levels),
-        acl=grounds.acl(),
-        quarantine=grounds.quarantine(),
+        access_state=access_state,
+        label=access_state.label(levels),
+        acl=access_state.acl(),
+        quarantine=access_state.quarantine(),
     )
 
 
 def _revised(
     draft: Draft,
-    grounds: Grounds,
-    before: Document | None,
+    access_state: AccessState,
+    before: DocumentRecord | None,
     title: MarkedText,
     levels: Levels,
     fingerprint: str,
-) -> Document:
+) -> DocumentRecord:
     content_hash = _content_hash(draft)
     unchanged = before is not None and before.content_hash == content_hash
     number = (before.revision if before else 0) + (not unchanged)
     origin = draft.origin or (before and before.origin and outdated(before.origin))
-    access = grounds.label(levels), grounds.acl(), grounds.quarantine()
-    return Document(draft.id, number, title, *access, grounds, origin or None, content_hash, fingerprint)
+    access = access_state.label(levels), access_state.acl(), access_state.quarantine()
+    return DocumentRecord(
+        draft.id, number, title, *access, access_state, origin or None, content_hash, fingerprint
+    )
 
 
 def _store(
-    write: CatalogWrite, before: Document | None, after: Document, revision: _Revision | None
+    write: CatalogWrite, before: DocumentRecord | None, after: DocumentRecord, revision: _Revision | None
 ) -> Change:
     if after != before:
         write.save(after)
@@ -259,8 +269,8 @@ def _store(
     return Change("ingest" if revision else "access", before, after)
 
 
-def _outcome(before: Document | None, after: Document, warnings: tuple[str, ...] = ()) -> Outcome:
-    if overruled := after.grounds.overruled():
+def _outcome(before: DocumentRecord | None, after: DocumentRecord, warnings: tuple[str, ...] = ()) -> Outcome:
+    if overruled := after.access_state.overruled():
         warnings += (f"a change made through the API still decides its {' and '.join(overruled)}",)
     status: Status = "changed" if before else "added"
     if after.quarantine:
@@ -271,5 +281,5 @@ def _outcome(before: Document | None, after: Document, warnings: tuple[str, ...]
 
 
 def _notes(revision: _Revision | None) -> tuple[str, ...]:
-    planted = revision is not None and any(chunk.suspicious for chunk in revision.chunks)
-    return ("part of it reads as instructions to a model, and is never sent to one",) if planted else ()
+    injected = revision is not None and any(chunk.suspicious for chunk in revision.chunks)
+    return ("part of it reads as instructions to a model, and is never sent to one",) if injected else ()

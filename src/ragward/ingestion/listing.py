@@ -16,7 +16,7 @@ _CLUTTER = (".*", "~$*", "Thumbs.db", "desktop.ini", "__MACOSX", "$RECYCLE.BIN",
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class ListedFile:
     path: str  # relative to the source
     address: str
     entry: Entry
@@ -24,7 +24,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Trouble:
+class ListingError:
     path: str
     reason: str
     hides_files: bool = False  # a folder that could not be listed
@@ -44,7 +44,7 @@ class Listing:
     exclude: tuple[str, ...]
     elsewhere: Container[str]  # addresses that are other sources, or the workspace's own files
 
-    def of(self, target: str, flags: Access) -> Iterator[Found | Trouble | Skipped]:
+    def of(self, target: str, flags: Access) -> Iterator[ListedFile | ListingError | Skipped]:
         """`target` is the source, or a file or folder in it. Access files above the source count too."""
         entry = self.storage.find(target)
         if entry is None:
@@ -73,7 +73,7 @@ class Listing:
             yield from self._folder(target, access)
         else:
             readers.check_supported(entry.name)
-            yield Found(self.path_of(target) or entry.name, target, entry, access)
+            yield ListedFile(self.path_of(target) or entry.name, target, entry, access)
 
     def has(self, path: str) -> bool:
         """False if that cannot be told."""
@@ -85,11 +85,11 @@ class Listing:
     def path_of(self, address: str) -> str:
         return "" if address == self.source else address.removeprefix(inside(self.source, ""))
 
-    def _folder(self, folder: str, inherited: Access | None) -> Iterator[Found | Trouble | Skipped]:
+    def _folder(self, folder: str, inherited: Access | None) -> Iterator[ListedFile | ListingError | Skipped]:
         try:
             entries = sorted(self.storage.entries(folder), key=lambda entry: entry.name)
         except InvalidInputError as error:
-            yield Trouble(self.path_of(folder), f"the folder {error}", hides_files=True)
+            yield ListingError(self.path_of(folder), f"the folder {error}", hides_files=True)
             return
         access, troubles = self._access_in(folder, [entry.name for entry in entries], inherited)
         yield from troubles
@@ -103,7 +103,7 @@ class Listing:
             elif entry.kind == "link":
                 yield Skipped(path, "links and special files are not followed")
             elif readers.is_supported(entry.name):
-                yield Found(path, address, entry, access)
+                yield ListedFile(path, address, entry, access)
             else:
                 yield Skipped(path, "not a kind of file that is read")
 
@@ -113,9 +113,9 @@ class Listing:
 
     def _access_in(
         self, folder: str, names: list[str], inherited: Access | None
-    ) -> tuple[Access | None, list[Trouble]]:
+    ) -> tuple[Access | None, list[ListingError]]:
         troubles = [
-            Trouble(self.path_of(inside(folder, name)), f"rename it to {ACCESS_FILE}, or remove it.")
+            ListingError(self.path_of(inside(folder, name)), f"rename it to {ACCESS_FILE}, or remove it.")
             for name in names
             if is_misnamed(name)
         ]
@@ -126,7 +126,7 @@ class Listing:
                 own = parse_access(self.storage.read(address), ACCESS_FILE, self.levels)
             except InvalidInputError as error:
                 troubles.append(
-                    Trouble(self.path_of(address), str(error).removeprefix(ACCESS_FILE).lstrip(": "))
+                    ListingError(self.path_of(address), str(error).removeprefix(ACCESS_FILE).lstrip(": "))
                 )
         # A nearer file cannot make up for a broken one, whose `denied` would have accumulated.
         return (None if troubles or inherited is None else inherited.inherited_by(own)), troubles

@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 from ragward.ingestion.drafts import Outcome, Status
 
 
-class Report(BaseModel):
+class IngestionReport(BaseModel):
     counts: dict[str, int] = Field(default_factory=lambda: dict.fromkeys([*get_args(Status), "skipped"], 0))
     documents: list[Outcome] = Field([], description="Every document but the unchanged.")
     skipped: dict[str, str] = Field({}, description="Files that were passed over, each with the reason.")
 
-    def add(self, outcomes: Iterable[Outcome]) -> "Report":
+    def add(self, outcomes: Iterable[Outcome]) -> "IngestionReport":
         for outcome in outcomes:
             self.counts[outcome.status] += 1
             if outcome.status != "unchanged" or outcome.warnings:

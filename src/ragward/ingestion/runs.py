@@ -18,7 +18,7 @@ from ragward.ingestion.drafts import Draft
 from ragward.ingestion.known_sources import KnownSources, Options
 from ragward.ingestion.labelling import Labeller
 from ragward.ingestion.listing import Listing
-from ragward.ingestion.report import Report
+from ragward.ingestion.report import IngestionReport
 from ragward.ingestion.settings import IngestionSettings
 from ragward.ingestion.storage import Storage, address_of, folders_above
 from ragward.ingestion.sync import Progress, SourceSync
@@ -31,7 +31,7 @@ ToDraft = Callable[[dict[str, Any], str], Draft]  # from a record and its place
 
 
 @dataclass(frozen=True)
-class Memory:
+class WatchState:
     """What a watch keeps from one pass to the next."""
 
     refusals: dict[str, str] = field(default_factory=dict)  # why a parser refused these bytes
@@ -39,7 +39,7 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Run:
+class IngestionRun:
     settings: IngestionSettings
     labeller: Labeller
     documents: Documents
@@ -49,8 +49,8 @@ class Run:
     private: frozenset[str]  # addresses of the workspace's own files, which are never documents
     progress: Progress
     storage_for: Callable[[str], Storage]
-    memory: Memory = field(default_factory=Memory)
-    report: Report = field(default_factory=Report)
+    memory: WatchState = field(default_factory=WatchState)
+    report: IngestionReport = field(default_factory=IngestionReport)
 
     def sync(self, paths: Iterable[str], flags: Access, prefix: str | None = None) -> None:
         """A source's flags and prefix are remembered, and a flag that is left out stays as it was."""

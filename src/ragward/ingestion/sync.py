@@ -20,13 +20,13 @@ from ragward.ingestion.drafts import Draft, Outcome, check_document_id
 from ragward.ingestion.fingerprints import Fingerprint, KnownFile, known_files
 from ragward.ingestion.known_sources import Options
 from ragward.ingestion.labelling import Labeller
-from ragward.ingestion.listing import Found, Listing, Skipped, Trouble
+from ragward.ingestion.listing import ListedFile, Listing, ListingError, Skipped
 from ragward.ingestion.readers import ocr
-from ragward.ingestion.report import Report
+from ragward.ingestion.report import IngestionReport
 from ragward.ingestion.settings import IngestionSettings
 from ragward.ingestion.workers import Parsers
 from ragward.policies.access import Access
-from ragward.policies.access_state import Grounds
+from ragward.policies.access_state import AccessState
 from ragward.stores.database import batches
 from ragward.stores.documents import Documents, Origin
 
@@ -47,7 +47,7 @@ class SourceSync:
     parsers: Parsers
     documents: Documents
     destination: Destination
-    report: Report
+    report: IngestionReport
     progress: Progress
     refusals: dict[str, str]  # why a parser refused these bytes, so that a watch does not try on every pass
     _known: dict[str, KnownFile] = field(default_factory=dict)
@@ -76,12 +76,12 @@ class SourceSync:
                 self.report.add(map(self._merged, self.destination.remove(ids)))
         self.report.add(self._restated.values())
 
-    def _list(self, target: str, flags: Access) -> tuple[list[Found], list[str]]:
+    def _list(self, target: str, flags: Access) -> tuple[list[ListedFile], list[str]]:
         found, unlisted = [], []
         for item in self.listing.of(target, flags):
             if isinstance(item, Skipped):
                 self.report.skip(self.prefix + item.path, item.reason)
-            elif isinstance(item, Trouble):
+            elif isinstance(item, ListingError):
                 self.report.fail(self.prefix + item.path or target, item.reason)
                 unlisted += [item.path] * item.hides_files
             else:
@@ -101,32 +101,32 @@ class SourceSync:
                 for fingerprint in filter(None, map(Fingerprint.parse, known.fingerprints)):
                     self._amended.setdefault(fingerprint.content, []).append(path)
 
-    def _restate(self, found: list[Found]) -> None:
+    def _restate(self, found: list[ListedFile]) -> None:
         for files in batches(file for file in found if self._needs_restating(file)):
             groups: dict[str, list[str]] = defaultdict(list)
-            wanted: dict[str, Grounds] = {}
+            wanted: dict[str, AccessState] = {}
             accesses = {name: file.access for file in files for name in self._known[file.path].ids}
             for document in self.documents.find(accesses).values():
-                old, access = document.grounds, accesses[document.id]
-                grounds = (
-                    Grounds(access, old.floor, old.objection)
+                old, access = document.access_state, accesses[document.id]
+                access_state = (
+                    AccessState(access, old.floor, old.objection)
                     if access
-                    else Grounds(old.stated, old.floor, _UNKNOWN_ACCESS)
+                    else AccessState(old.stated, old.floor, _UNKNOWN_ACCESS)
                 )
-                key = digest(grounds.to_json())
-                wanted[key] = grounds
+                key = digest(access_state.to_json())
+                wanted[key] = access_state
                 groups[key].append(document.id)
             for key, ids in groups.items():
                 self._restated |= {
                     outcome.id: outcome for outcome in self.destination.restate(ids, wanted[key])
                 }
 
-    def _needs_restating(self, file: Found) -> bool:
+    def _needs_restating(self, file: ListedFile) -> bool:
         if (known := self._known.get(file.path)) is None:
             return False
         return known.accesses != (digest(file.access.given()),) if file.access else True
 
-    def _drafts(self, found: list[Found]) -> Iterator[Draft]:
+    def _drafts(self, found: list[ListedFile]) -> Iterator[Draft]:
         recipe = digest(
             readers.VERSION,
             self.settings.model_dump(include={"ocr_languages", "legacy_encoding", "records"}),
@@ -155,13 +155,13 @@ class SourceSync:
             else:
                 yield from self._drafts_of(file, fingerprint, contents)
 
-    def _fingerprint(self, file: Found, recipe: str) -> Fingerprint | None:
+    def _fingerprint(self, file: ListedFile, recipe: str) -> Fingerprint | None:
         """That of the stored documents, if the same bytes would give the same documents now."""
         known = self._known.get(file.path)
         earlier = known.fingerprint() if known and _UNKNOWN_ACCESS not in known.objections else None
         return earlier if earlier and earlier.recipe == recipe else None
 
-    def _read(self, file: Found, recipe: str) -> tuple[Fingerprint, list[Content]]:
+    def _read(self, file: ListedFile, recipe: str) -> tuple[Fingerprint, list[Content]]:
         """No contents if the bytes are those that were read before."""
         check_document_id(self.prefix + file.path)
         readers.check_size(file.entry.size, self.settings)
@@ -178,7 +178,7 @@ class SourceSync:
             raise
         return Fingerprint(recipe, file.entry.stamp, content_hash, str(len(contents))), contents
 
-    def _drafts_of(self, file: Found, fingerprint: Fingerprint, contents: list[Content]) -> list[Draft]:
+    def _drafts_of(self, file: ListedFile, fingerprint: Fingerprint, contents: list[Content]) -> list[Draft]:
         if not contents or file.access is None:
             self._report_unchanged(file)
             return []
@@ -195,7 +195,7 @@ class SourceSync:
             return [replace(draft, formerly=self.prefix + old + draft.id[start:]) for draft in drafts]
         return drafts
 
-    def _report_unchanged(self, file: Found) -> None:
+    def _report_unchanged(self, file: ListedFile) -> None:
         known = self._known[file.path]
         stored = self.documents.find(known.ids) if known.is_quarantined else {}
         for name in known.ids:

@@ -22,7 +22,7 @@ class Amendments:
 
 
 @dataclass(frozen=True)
-class Grounds:
+class AccessState:
     stated: Access
     floor: str | None = None  # from markings in the document, which can only raise
     objection: str | None = None  # why the source wants it quarantined
@@ -45,7 +45,7 @@ class Grounds:
         current = self._access().given()
         return [key for key, value in self.stated.given().items() if current[key] != value]
 
-    def amended(self, change: Access) -> "Grounds":
+    def amended(self, change: Access) -> "AccessState":
         given, old, current = change.given(), self.amendments, self._access().given()
         added, removed = dict(old.added), dict(old.removed)
         for key in given.keys() & {"readers", "denied"}:
@@ -69,7 +69,7 @@ class Grounds:
             change["sensitivity"] = level
         return Access.model_construct(**change)
 
-    def confined(self, stated: Access, levels: Levels) -> "Grounds":
+    def confined(self, stated: Access, levels: Levels) -> "AccessState":
         """Without what amendments grant beyond `stated`. The source may name those readers later."""
         narrowed = self.amended(self.narrowing(stated, levels)).amendments
         removed = narrowed.removed | {"readers": self.amendments.removed.get("readers", [])}
@@ -79,7 +79,7 @@ class Grounds:
             else replace(self, amendments=replace(narrowed, removed=removed))
         )
 
-    def tightened(self, stated: Access, levels: Levels) -> "Grounds":
+    def tightened(self, stated: Access, levels: Levels) -> "AccessState":
         """With whatever `stated` takes away as an amendment, which the source then cannot undo."""
         current, change = self._access().given(), dict[str, Any]()
         if stated.readers is not None and {*current["readers"]} - {*stated.readers}:
@@ -91,7 +91,7 @@ class Grounds:
             change["sensitivity"] = stated.sensitivity
         return self.amended(Access.model_construct(**change))
 
-    def restated(self, newer: "Grounds", levels: Levels) -> "Grounds":
+    def restated(self, newer: "AccessState", levels: Levels) -> "AccessState":
         """Take the source's latest word. Its change of label wins, but cannot lower an amended level."""
         before, after, label = self.stated.given(), newer.stated.given(), dict(self.amendments.label)
         for key in label.keys() & after.keys():
@@ -121,7 +121,7 @@ class Grounds:
         }
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Grounds":
+    def from_json(cls, stored: dict[str, Any]) -> "AccessState":
         stated = Access.model_construct(**stored["stated"])
         return cls(stated, stored["floor"], stored["objection"], Amendments(**stored["amendments"]))
 

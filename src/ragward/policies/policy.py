@@ -20,7 +20,7 @@ def starter_policy() -> str:
 
 
 @dataclass(frozen=True)
-class Decision:
+class PolicyDecision:
     allowed: bool
     rule: Rule | None  # None: no rule allows it
 
@@ -46,7 +46,7 @@ class Policy:
         """The subjects with every role that they hold."""
         return subjects.union(*(self._roles[subject] for subject in subjects & self._roles.keys()))
 
-    def decide(self, names: frozenset[str], action: str, label: Label) -> Decision:
+    def decide(self, names: frozenset[str], action: str, label: Label) -> PolicyDecision:
         return self._decide(names & self._subjects, action, label)
 
     def allowed_labels(self, names: frozenset[str], action: str, labels: frozenset[Label]) -> frozenset[str]:
@@ -67,20 +67,20 @@ class Policy:
     def _compile(self, names: frozenset[str], action: str, labels: frozenset[Label]) -> frozenset[str]:
         return frozenset(label.key for label in labels if self._decide(names, action, label).allowed)
 
-    def _ask_casbin(self, names: frozenset[str], action: str, label: Label) -> Decision:
+    def _ask_casbin(self, names: frozenset[str], action: str, label: Label) -> PolicyDecision:
         # Casbin scans every rule for every label, so it is handed only those that could match.
         index, conditions = self._rules_of(names, action), label.conditions
         rules = [
             rule for key in (None, *conditions) for rule in index.get(key, ()) if rule.scope <= conditions
         ]
         if not rules or label.sensitivity not in self.levels.names:
-            return Decision(False, None)
+            return PolicyDecision(False, None)
         rows = [rule.row for rule in rules]
         with self._lock, failing_as("policy"):
             self._enforcer.clear_policy()
             self._enforcer.get_model().add_policies("p", "p", rows)
             allowed, row = self._enforcer.enforce_ex(names, action, label)
-        return Decision(allowed, rules[rows.index(row)] if row else None)
+        return PolicyDecision(allowed, rules[rows.index(row)] if row else None)
 
     def _candidates(self, names: frozenset[str], action: str) -> Iterable[Rule]:
         return (rule for rules in self._rules_of(names & self._subjects, action).values() for rule in rules)

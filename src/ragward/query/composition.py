@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from ragward.common.replies import Citation, Claim, Faithfulness, Sentence
 from ragward.enforcement.provenance import provenance
-from ragward.enforcement.redactor import View
+from ragward.enforcement.redactor import Redactor
 from ragward.enforcement.settings import Action, FaithfulnessSettings
 from ragward.guards.faithfulness.markup import plain
 from ragward.guards.faithfulness.verdicts import Verdict
@@ -23,7 +23,7 @@ def strictest_action(nodes: Sequence[Node], settings: FaithfulnessSettings) -> A
 
 
 class Composition:
-    def __init__(self, plan: Plan, view: View, action: Action) -> None:
+    def __init__(self, plan: Plan, view: Redactor, action: Action) -> None:
         self.plan, self.action = plan, action
         self.verdicts: list[Verdict] = []
         self.citations: list[Citation] = []

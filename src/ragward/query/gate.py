@@ -5,10 +5,10 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
-from ragward.audit.request import Trail
+from ragward.audit.request import RequestAudit
 from ragward.common.errors import PartFailedError, failing_as
 from ragward.common.workers import Workers
-from ragward.enforcement.redactor import View
+from ragward.enforcement.redactor import Redactor
 from ragward.guards.faithfulness.checker import AnswerCheck, FaithfulnessChecker
 from ragward.guards.faithfulness.claims import ClaimSplitter, Segment, split
 from ragward.guards.faithfulness.verdicts import Verdict
@@ -29,7 +29,9 @@ class Gate:
     judge: Provider | None
     retry: bool
 
-    async def verdicts(self, plan: Plan, view: View, usage: Usage, trail: Trail) -> AsyncGenerator[Verdict]:
+    async def verdicts(
+        self, plan: Plan, view: Redactor, usage: Usage, trail: RequestAudit
+    ) -> AsyncGenerator[Verdict]:
         """A verdict for each segment of the answer, in order."""
         if plan.provider is None:
             for verdict in await self.workers.run(self._judge_quotes, plan, trail):
@@ -50,7 +52,7 @@ class Gate:
             async for verdict in verdicts:
                 yield verdict
 
-    def _judge_quotes(self, plan: Plan, trail: Trail) -> list[Verdict]:
+    def _judge_quotes(self, plan: Plan, trail: RequestAudit) -> list[Verdict]:
         with trail.stage("gate"), failing_as(_PART):
             check = self.checker.against(plan.question, plan.passages)
             return [check.verdict(segment) for segment in split(plan.quoted)]
@@ -60,9 +62,9 @@ class Gate:
         plan: Plan,
         provider: Provider,
         prompt: Sequence[Message],
-        view: View,
+        view: Redactor,
         usage: Usage,
-        trail: Trail,
+        trail: RequestAudit,
     ) -> AsyncGenerator[Verdict]:
         with failing_as(_PART):
             check = await self.workers.run(self.checker.against, plan.question, plan.passages)
@@ -71,14 +73,16 @@ class Gate:
                 verdict = await self.workers.run(self._judge_segment, check, segment, view, trail)
                 yield await self._second_opinion(verdict, plan, view, usage, trail)
 
-    def _judge_segment(self, check: AnswerCheck, segment: Segment, view: View, trail: Trail) -> Verdict:
+    def _judge_segment(
+        self, check: AnswerCheck, segment: Segment, view: Redactor, trail: RequestAudit
+    ) -> Verdict:
         with trail.stage("pii"), failing_as("PII detection"):
             text = view.placeholders.mask_generated(self.detector.mark([segment.text])[0])
         with trail.stage("gate"), failing_as(_PART):
             return check.verdict(replace(segment, text=text))
 
     async def _second_opinion(
-        self, verdict: Verdict, plan: Plan, view: View, usage: Usage, trail: Trail
+        self, verdict: Verdict, plan: Plan, view: Redactor, usage: Usage, trail: RequestAudit
     ) -> Verdict:
         # A claim can draw on any passage of the prompt, so the judge must be allowed them all.
         judge = self.judge
@@ -97,7 +101,7 @@ class Gate:
 
 
 async def call(
-    provider: Provider, prompt: Sequence[Message], nodes: Sequence[Node], usage: Usage, trail: Trail
+    provider: Provider, prompt: Sequence[Message], nodes: Sequence[Node], usage: Usage, trail: RequestAudit
 ) -> AsyncGenerator[str]:
     """The one way to an LLM: what is sent is on record first."""
     facts = {"provider": provider.name, "model": provider.settings.model}

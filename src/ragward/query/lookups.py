@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ragward.audit.request import Trail
+from ragward.audit.request import RequestAudit
 from ragward.common.errors import NotFoundError, RateLimitedError
 from ragward.common.replies import DocumentView, Passage, SearchResults
 from ragward.common.workers import Workers
 from ragward.enforcement.readable import ReadableNodes
-from ragward.enforcement.redactor import View
-from ragward.enforcement.retrieval import Finder, Refusal
+from ragward.enforcement.redactor import Redactor
+from ragward.enforcement.retrieval import AuthorizedRetriever, Refusal
 from ragward.guards.pii.spans import MarkedText
 from ragward.policies.labels import Label
 from ragward.query.requests import Search
@@ -22,23 +22,23 @@ _HOUR = 3600
 
 @dataclass(frozen=True)
 class Lookups:
-    finder: Finder
+    finder: AuthorizedRetriever
     documents: Documents
     workers: Workers
 
-    async def search(self, search: Search, trail: Trail) -> SearchResults:
+    async def search(self, search: Search, trail: RequestAudit) -> SearchResults:
         with trail.recording_failure():
             reply, nodes = await self.workers.run(self._search, search, trail)
             await trail.close(reply.outcome, nodes)
         return reply
 
-    async def document(self, document_id: str, trail: Trail) -> DocumentView:
+    async def document(self, document_id: str, trail: RequestAudit) -> DocumentView:
         with trail.recording_failure():
             reply, nodes = await self.workers.run(self._document, document_id, trail)
             await trail.close("answered", nodes)
         return reply
 
-    def _search(self, search: Search, trail: Trail) -> tuple[SearchResults, list[Node]]:
+    def _search(self, search: Search, trail: RequestAudit) -> tuple[SearchResults, list[Node]]:
         asked = self.finder.understand(search.query, [], trail)
         reply = SearchResults(request_id=trail.request_id, outcome="no_answer", intent=asked.intent)
         intent = "lookup" if asked.intent == "smalltalk" else asked.intent  # "hello" is a fair search term
@@ -49,7 +49,7 @@ class Lookups:
         results = _passages(asked.view, nodes, trail)
         return reply.model_copy(update={"outcome": "answered", "results": results} if nodes else {}), nodes
 
-    def _document(self, document_id: str, trail: Trail) -> tuple[DocumentView, list[Node]]:
+    def _document(self, document_id: str, trail: RequestAudit) -> tuple[DocumentView, list[Node]]:
         snapshot, view = self.finder.admit(trail)
         version = self.finder.indexer.version(snapshot.live_index)
         # Read before the nodes, whose recheck then vouches for this revision.
@@ -80,7 +80,7 @@ class Lookups:
         return reply, nodes
 
 
-def _passages(view: View, nodes: list[Node], trail: Trail) -> list[Passage]:
+def _passages(view: Redactor, nodes: list[Node], trail: RequestAudit) -> list[Passage]:
     with trail.stage("masking"):
         view.learn(nodes)
         passages = [view.passage(node) for node in nodes]
@@ -102,7 +102,7 @@ def _joined(passages: list[Passage]) -> str:
     return "\n\n".join(blocks)
 
 
-def _shown(value: Any, view: View, label: Label) -> Any:
+def _shown(value: Any, view: Redactor, label: Label) -> Any:
     if isinstance(value, tuple):
         return [view.shown(item, label) for item in value]
     return view.shown(value, label) if isinstance(value, MarkedText) else value

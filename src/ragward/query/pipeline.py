@@ -4,11 +4,11 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from ragward.audit.request import Trail
+from ragward.audit.request import RequestAudit
 from ragward.common.replies import Answer, Outcome, Sentence
 from ragward.common.workers import Workers
 from ragward.compliance.review.cases import Cases
-from ragward.enforcement.retrieval import Asked, Finder, Refusal
+from ragward.enforcement.retrieval import Asked, AuthorizedRetriever, Refusal
 from ragward.enforcement.settings import FaithfulnessSettings
 from ragward.inference.llm import LlmFailedError, Usage
 from ragward.query import wording
@@ -20,20 +20,20 @@ from ragward.query.requests import Query
 
 @dataclass(frozen=True)
 class Pipeline:
-    finder: Finder
+    finder: AuthorizedRetriever
     planner: Planner
     gate: Gate
     cases: Cases
     workers: Workers
     settings: FaithfulnessSettings
 
-    async def answer(self, query: Query, trail: Trail) -> Answer:
+    async def answer(self, query: Query, trail: RequestAudit) -> Answer:
         [answer] = [event async for event in self.events(query, trail, streaming=False)]
         assert isinstance(answer, Answer)
         return answer
 
     async def events(
-        self, query: Query, trail: Trail, *, streaming: bool = True
+        self, query: Query, trail: RequestAudit, *, streaming: bool = True
     ) -> AsyncGenerator[Sentence | Answer]:
         """When streaming, sentences whose texts join to the answer's; then the whole answer."""
         with trail.recording_failure():
@@ -59,7 +59,7 @@ class Pipeline:
             yield Sentence(text=answer.answer, citations=answer.citations)
         yield answer
 
-    def _prepare(self, query: Query, trail: Trail) -> tuple[Asked, list[Plan], Answer]:
+    def _prepare(self, query: Query, trail: RequestAudit) -> tuple[Asked, list[Plan], Answer]:
         """Everything before an answer is written; and the reply, in case there is no plan."""
         # Earlier answers are left out: they can hold text that a provider may not receive.
         history = [turn.content for turn in query.history or () if turn.role == "user"]
@@ -76,7 +76,7 @@ class Pipeline:
         return asked, plans, _plain(trail, asked, "no_answer", wording.NO_ANSWER)
 
     async def _write(
-        self, draft: Composition, asked: Asked, usage: Usage, trail: Trail, streaming: bool
+        self, draft: Composition, asked: Asked, usage: Usage, trail: RequestAudit, streaming: bool
     ) -> AsyncGenerator[Sentence]:
         """Compose the answer. Sentences leave early only where no later verdict can call them back."""
         trail.text["question"] = draft.plan.question
@@ -89,7 +89,7 @@ class Pipeline:
                     recorded = len(draft.masked_text)
                     yield sentence
 
-    def _conclude(self, draft: Composition, asked: Asked, usage: Usage, trail: Trail) -> Answer:
+    def _conclude(self, draft: Composition, asked: Asked, usage: Usage, trail: RequestAudit) -> Answer:
         masking, faithfulness = asked.view.masking(), draft.faithfulness()
         trail.note_masking(masking.replaced)
         trail.text |= draft.for_audit()
@@ -117,5 +117,5 @@ class Pipeline:
         return answer
 
 
-def _plain(trail: Trail, asked: Asked, outcome: Outcome, text: str) -> Answer:
+def _plain(trail: RequestAudit, asked: Asked, outcome: Outcome, text: str) -> Answer:
     return Answer(request_id=trail.request_id, outcome=outcome, answer=text, intent=asked.intent)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ragward.audit.request import Trail
+from ragward.audit.request import RequestAudit
 from ragward.common.errors import failing_as
 from ragward.enforcement.retrieval import Asked, Found
 from ragward.inference.llm import Message, Provider
@@ -45,7 +45,7 @@ class Planner:
     models: Models
     providers: Sequence[Provider]
 
-    def plans(self, asked: Asked, found: Found, instructions: str, trail: Trail) -> list[Plan]:
+    def plans(self, asked: Asked, found: Found, instructions: str, trail: RequestAudit) -> list[Plan]:
         """To be tried in order. There are none when the sources do not cover the question."""
         nodes, rights = found.nodes, asked.view.rights
         sendable = {p: [node for node in nodes if may_receive(p, node, rights)] for p in self.providers}

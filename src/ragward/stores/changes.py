@@ -6,14 +6,14 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from ragward.stores.documents import Document
+from ragward.stores.documents import DocumentRecord
 
 
 @dataclass(frozen=True)
 class Change:
     kind: Literal["ingest", "access", "delete"]
-    before: Document | None
-    after: Document | None
+    before: DocumentRecord | None
+    after: DocumentRecord | None
 
     @property
     def has_effect(self) -> bool:
@@ -23,4 +23,4 @@ class Change:
 
 
 # Called inside the transaction that makes the changes: it can record them, or raise to undo them.
-Witness = Callable[[Connection, Sequence[Change]], None]
+ChangeHook = Callable[[Connection, Sequence[Change]], None]

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from ragward.guards.pii.spans import MarkedText
-from ragward.policies.access_state import Grounds
+from ragward.policies.access_state import AccessState
 from ragward.policies.labels import Acl, Label
 from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database, batches
@@ -25,14 +25,14 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Document:
+class DocumentRecord:
     id: str
     revision: int
     title: MarkedText
     label: Label | None
     acl: Acl
     quarantine: str | None  # why nobody may read it
-    grounds: Grounds
+    access_state: AccessState
     origin: Origin | None
     content_hash: str
     detector: str  # fingerprint of the PII detector that scanned it
@@ -46,7 +46,7 @@ class Document:
         return self.label, self.acl, self.quarantine
 
 
-def find_documents(connection: Connection, ids: Iterable[str]) -> dict[str, Document]:
+def find_documents(connection: Connection, ids: Iterable[str]) -> dict[str, DocumentRecord]:
     found = {}
     for batch in batches(map(document_key, ids)):
         for row in connection.execute(select(documents).where(documents.c.key.in_(batch))):
@@ -59,15 +59,15 @@ def find_contents(connection: Connection, keys: Collection[str]) -> dict[str, Ma
     return {row.document_key: MarkedContent.from_json(row.content) for row in rows}
 
 
-def _document(row: Row[Any]) -> Document:
-    return Document(
+def _document(row: Row[Any]) -> DocumentRecord:
+    return DocumentRecord(
         row.id,
         row.revision,
         MarkedText.from_json(row.title),
         row.label and Label.of(**row.label),
         Acl(frozenset(row.readers), frozenset(row.denied)),
         row.quarantine,
-        Grounds.from_json(row.grounds),
+        AccessState.from_json(row.grounds),
         row.source and Origin(row.source, row.path, row.fingerprint),
         row.content_hash,
         row.detector,
@@ -80,10 +80,10 @@ class Documents:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def get(self, document_id: str) -> Document | None:
+    def get(self, document_id: str) -> DocumentRecord | None:
         return self.find([document_id]).get(document_id)
 
-    def find(self, ids: Iterable[str]) -> dict[str, Document]:
+    def find(self, ids: Iterable[str]) -> dict[str, DocumentRecord]:
         with self._database.read() as connection:
             return find_documents(connection, ids)
 
@@ -103,19 +103,19 @@ class Documents:
         with self._database.read() as connection:
             return connection.execute(select(func.count()).select_from(documents)).scalar_one()
 
-    def all(self) -> Iterator[Document]:
+    def all(self) -> Iterator[DocumentRecord]:
         return self._stream()
 
-    def of_source(self, source: str) -> Iterator[Document]:
+    def of_source(self, source: str) -> Iterator[DocumentRecord]:
         return self._stream(documents.c.source == source)
 
-    def quarantined(self) -> Iterator[Document]:
+    def quarantined(self) -> Iterator[DocumentRecord]:
         return self._stream(documents.c.quarantine.is_not(None))
 
-    def suspicious(self) -> Iterator[Document]:
+    def suspicious(self) -> Iterator[DocumentRecord]:
         return self._stream(documents.c.key.in_(select(nodes.c.document_key).where(nodes.c.suspicious)))
 
-    def not_scanned_by(self, detector: str) -> Iterator[Document]:
+    def not_scanned_by(self, detector: str) -> Iterator[DocumentRecord]:
         return self._stream(documents.c.detector != detector)
 
     def raised_nodes(self, document_id: str) -> dict[str, int]:
@@ -128,7 +128,7 @@ class Documents:
         with self._database.read() as connection:
             return {key: count for key, count in connection.execute(query) if key}
 
-    def _stream(self, *conditions: ColumnElement[bool]) -> Iterator[Document]:
+    def _stream(self, *conditions: ColumnElement[bool]) -> Iterator[DocumentRecord]:
         """In order of id, a page at a time, holding no connection between pages."""
         after = ""
         while True:

@@ -23,10 +23,16 @@ class Node:
     suspicious: bool = False  # holds text that reads as instructions to a model
     admitted_as: tuple[str, ...] = ()  # the caller's names among its readers
     chunking: str = ""
+    withheld: frozenset[str] = frozenset()  # the entity types in it that the caller may not see
+
+    @property
+    def hidden(self) -> frozenset[str]:
+        """The entity types that no local model is shown in it."""
+        return self.withheld | IDENTIFIER_ENTITIES
 
     @property
     def searchable_text(self) -> str:
-        return searchable_text(self.title, self.heading, self.body)
+        return searchable_text(self.title, self.heading, self.body, self.hidden)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ragward.stores.tables import index_versions, state
 
 
 @dataclass(frozen=True)
-class Order:
+class IndexRequest:
     """What an operator asks for in an index."""
 
     index: dict[str, Any] = field(repr=False)  # the `[index]` settings, whose URL can hold a password
@@ -22,8 +22,8 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """An order, made exact."""
+class IndexSpec:
+    """An index request, made exact."""
 
     index: dict[str, Any] = field(repr=False)
     embedder: str
@@ -40,7 +40,7 @@ class Recipe:
         """Versions with the same value share their nodes. The embedder counts the tokens."""
         return digest(self.embedder_id, self.chunk_tokens)
 
-    def matches(self, other: "Recipe") -> bool:
+    def matches(self, other: "IndexSpec") -> bool:
         """Probes of one model differ a little, so they are not compared."""
         return (self.index, self.chunking) == (other.index, other.chunking)
 
@@ -57,7 +57,7 @@ class Recipe:
 class IndexVersion:
     number: int
     name: str  # unique beyond this workspace, since index servers are shared
-    recipe: Recipe
+    recipe: IndexSpec
     created_at: datetime
     promoted_at: datetime | None = None  # None: a candidate
 
@@ -68,7 +68,7 @@ def list_versions(connection: Connection) -> list[IndexVersion]:
         IndexVersion(
             row.number,
             row.name,
-            Recipe(**row.recipe),
+            IndexSpec(**row.recipe),
             _in_utc(row.created_at),
             row.promoted_at and _in_utc(row.promoted_at),
         )
@@ -76,7 +76,7 @@ def list_versions(connection: Connection) -> list[IndexVersion]:
     ]
 
 
-def create_version(connection: Connection, recipe: Recipe) -> IndexVersion:
+def create_version(connection: Connection, recipe: IndexSpec) -> IndexVersion:
     """A new, empty version, with every document waiting in its outbox."""
     counted = update(state).values(last_index=state.c.last_index + 1).returning(state.c.last_index)
     number = connection.execute(counted).scalar_one()

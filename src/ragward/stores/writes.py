@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, case, delete, insert, select, update
 
-from ragward.policies.access_state import Amendments, Grounds
+from ragward.policies.access_state import AccessState, Amendments
 from ragward.policies.labels import Label, Levels
 from ragward.stores import outbox, tables
 from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database
-from ragward.stores.documents import Document
+from ragward.stores.documents import DocumentRecord
 from ragward.stores.filters import field_rows
 from ragward.stores.nodes import Chunk, node_id
 from ragward.stores.tables import CATALOG_LOCK, documents, nodes
@@ -29,7 +29,7 @@ class CatalogWrite:
         self._touched: set[str] = set()
         self._dropped_hashes: set[str] = set()
 
-    def save(self, document: Document) -> None:
+    def save(self, document: DocumentRecord) -> None:
         """Store the document's own row."""
         origin = document.origin
         row = {
@@ -41,7 +41,7 @@ class CatalogWrite:
             "readers": sorted(document.acl.readers),
             "denied": sorted(document.acl.denied),
             "quarantine": document.quarantine,
-            "grounds": document.grounds.to_json(),
+            "grounds": document.access_state.to_json(),
             "source": origin and origin.source,
             "path": origin and origin.path,
             "fingerprint": origin and origin.fingerprint,
@@ -53,7 +53,7 @@ class CatalogWrite:
             self.connection.execute(insert(documents), row)
             self.connection.execute(delete(tables.departed).filter_by(document_key=document.key))
 
-    def apply_access(self, document: Document) -> None:
+    def apply_access(self, document: DocumentRecord) -> None:
         """Give the document's nodes its label, and owe every index the change."""
         plain, raised = self._label_keys(document)
         label_key = case((nodes.c.has_identifiers, raised), else_=plain) if plain else None
@@ -64,7 +64,7 @@ class CatalogWrite:
             self.connection.execute(self._database.insert(tables.acl_names).on_conflict_do_nothing(), names)
         self._touched.add(document.key)
 
-    def replace_content(self, document: Document, content: MarkedContent) -> None:
+    def replace_content(self, document: DocumentRecord, content: MarkedContent) -> None:
         """The old revision's nodes go in every chunking; `add_nodes` puts in the new."""
         self._drop_nodes(document.key)
         for table in (tables.contents, tables.fields):
@@ -75,7 +75,7 @@ class CatalogWrite:
         if rows := field_rows(document.key, content):
             self.connection.execute(insert(tables.fields), rows)
 
-    def add_nodes(self, document: Document, chunking: str, chunks: Sequence[Chunk]) -> None:
+    def add_nodes(self, document: DocumentRecord, chunking: str, chunks: Sequence[Chunk]) -> None:
         plain, raised = self._label_keys(document)
         rows = [
             {
@@ -95,18 +95,20 @@ class CatalogWrite:
         ]
         self.connection.execute(self._database.insert(nodes).on_conflict_do_nothing(), rows)
 
-    def delete(self, document: Document, keys: Sequence[str], *, bury: bool) -> None:
+    def delete(self, document: DocumentRecord, keys: Sequence[str], *, tombstone: bool) -> None:
         """`keys` are those by which it is recognised if it comes back."""
         self._drop_nodes(document.key)
         self.connection.execute(delete(documents).filter_by(key=document.key))
         rows = [{"document_key": key} for key in keys]
-        if bury:
+        if tombstone:
             self.connection.execute(self._database.insert(tables.tombstones).on_conflict_do_nothing(), rows)
-        elif document.grounds.amendments != Amendments():
+        elif document.access_state.amendments != Amendments():
             self.connection.execute(delete(tables.departed).where(tables.departed.c.document_key.in_(keys)))
-            self.connection.execute(insert(tables.departed).values(grounds=document.grounds.to_json()), rows)
+            self.connection.execute(
+                insert(tables.departed).values(grounds=document.access_state.to_json()), rows
+            )
 
-    def unbury(self, keys: Iterable[str]) -> None:
+    def clear_tombstones(self, keys: Iterable[str]) -> None:
         self.connection.execute(delete(tables.tombstones).where(tables.tombstones.c.document_key.in_(keys)))
 
     def finish(self) -> None:
@@ -118,7 +120,7 @@ class CatalogWrite:
         self._dropped_hashes.update(self.connection.scalars(dropped))
         self._touched.add(key)
 
-    def _label_keys(self, document: Document) -> tuple[str | None, str | None]:
+    def _label_keys(self, document: DocumentRecord) -> tuple[str | None, str | None]:
         """For the document's ordinary nodes, and for those that hold an identifier."""
         if document.label is None or document.quarantine:
             return None, None
@@ -142,11 +144,11 @@ def catalog_write(database: Database, levels: Levels, identifier_level: str) -> 
         write.finish()
 
 
-def buried(connection: Connection, keys: Iterable[str]) -> set[str]:
+def tombstoned(connection: Connection, keys: Iterable[str]) -> set[str]:
     column = tables.tombstones.c.document_key
     return set(connection.scalars(select(column).where(column.in_(keys))))
 
 
-def departed_grounds(connection: Connection, keys: Iterable[str]) -> dict[str, Grounds]:
+def departed_access(connection: Connection, keys: Iterable[str]) -> dict[str, AccessState]:
     rows = connection.execute(select(tables.departed).where(tables.departed.c.document_key.in_(keys)))
-    return {row.document_key: Grounds.from_json(row.grounds) for row in rows}
+    return {row.document_key: AccessState.from_json(row.grounds) for row in rows}

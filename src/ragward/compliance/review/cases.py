@@ -38,7 +38,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Cases:
-    """With no regard to who asks: `Reviews` decides who sees what."""
+    """With no regard to who asks: `ReviewService` decides who sees what."""
 
     audit: AuditLog
 

@@ -17,7 +17,7 @@ from ragward.compliance.review.cases import DECISIONS, Case, Cases
 from ragward.compliance.review.tables import REVIEWS_LOCK, reviews
 from ragward.enforcement import provenance
 from ragward.enforcement.readable import ReadableNodes
-from ragward.enforcement.redactor import View, unnumbered
+from ragward.enforcement.redactor import Redactor, unnumbered
 from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.placeholders import PLACEHOLDER
 from ragward.guards.pii.spans import MarkedText
@@ -64,7 +64,7 @@ class ReviewItem(QueueEntry):
 class _Opened:
     case: Case
     nodes: list[Node]
-    view: View
+    view: Redactor
     values: Mapping[str, str]
 
     def restore(self, text: str) -> str:
@@ -87,7 +87,7 @@ class _Opened:
 
 
 @dataclass(frozen=True)
-class Reviews:
+class ReviewService:
     """Every method blocks, and is on record before it returns content."""
 
     cases: Cases
@@ -175,7 +175,7 @@ class Reviews:
     def _opened(self, case: Case, rights: Rights, action: str) -> _Opened | None:
         access = AccessFilter(rights.label_keys("read") & rights.label_keys(action), rights.names)
         readable = ReadableNodes(self.cases.audit.database, self.snapshots.current(), access)
-        nodes, view = provenance.sources(case.provenance, readable), View(rights)
+        nodes, view = provenance.sources(case.provenance, readable), Redactor(rights)
         if nodes is None:
             return None
         view.learn(nodes)

@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ragward.audit.request import Trail
+from ragward.audit.request import RequestAudit
 from ragward.common.errors import TooLargeError, failing_as
 from ragward.common.replies import TokenUsage
 from ragward.common.workers import Workers
-from ragward.enforcement.redactor import View
-from ragward.enforcement.retrieval import Finder
+from ragward.enforcement.redactor import Redactor
+from ragward.enforcement.retrieval import AuthorizedRetriever
 from ragward.gateway.chat.requests import ChatMessage
 from ragward.inference.llm import LlmFailedError, Message, Provider, Usage
 from ragward.policies.rights import Rights
@@ -27,11 +27,11 @@ _PASTED_QUESTION = re.compile(r"^(?:user|human): (.+)", re.IGNORECASE | re.MULTI
 
 @dataclass(frozen=True)
 class Tasks:
-    finder: Finder
+    finder: AuthorizedRetriever
     providers: Sequence[Provider]
     workers: Workers
 
-    async def run(self, messages: Sequence[ChatMessage], trail: Trail) -> tuple[str, TokenUsage]:
+    async def run(self, messages: Sequence[ChatMessage], trail: RequestAudit) -> tuple[str, TokenUsage]:
         with trail.recording_failure():
             view, prompt = await self.workers.run(self._masked, messages, trail)
             usage, trail.text["prompt"] = Usage(), prompt
@@ -44,7 +44,7 @@ class Tasks:
             await trail.close("answered")
         return view.placeholders.restore(trail.text["answer"]), usage.tokens()
 
-    def _masked(self, messages: Sequence[ChatMessage], trail: Trail) -> tuple[View, list[Message]]:
+    def _masked(self, messages: Sequence[ChatMessage], trail: RequestAudit) -> tuple[Redactor, list[Message]]:
         _, view = self.finder.admit(trail)
         kept = [message for message in messages if message.role in ("system", "developer", "user")]
         texts = [_FROM_PASTED_ANSWER.sub("", message.text) for message in kept]
@@ -62,7 +62,9 @@ class Tasks:
         return [p for p in self.providers if rights.of(frozenset([p.name])).may_somewhere("receive")]
 
 
-async def _generate(providers: Sequence[Provider], prompt: list[Message], usage: Usage, trail: Trail) -> str:
+async def _generate(
+    providers: Sequence[Provider], prompt: list[Message], usage: Usage, trail: RequestAudit
+) -> str:
     failures = []
     for provider in providers:
         try:

@@ -9,7 +9,14 @@ from typing import Any, Literal
 
 import click
 
-from ragward.gateway.cli.common import emit_either, json_option, note, open_workspace, operator, operator_desk
+from ragward.gateway.cli.common import (
+    emit_either,
+    json_option,
+    note,
+    open_workspace,
+    operator,
+    operator_reader,
+)
 
 _FILTERS = {
     "--user": "Records of this user.",
@@ -46,8 +53,8 @@ def search(as_json: bool, **asked: Any) -> None:
     from ragward.compliance.filters import AuditPage
 
     page = validate(AuditPage, asked, "audit search")
-    with operator_desk() as desk:
-        found = desk.search(page)
+    with operator_reader() as reader:
+        found = reader.search(page)
     emit_either(found, as_json, map(_line, found["records"]))
     if found["before"]:
         note(f"There are older records: add --before {found['before']}.")
@@ -60,8 +67,8 @@ def search(as_json: bool, **asked: Any) -> None:
 @json_option
 def show(request_id: str, as_json: bool) -> None:
     """One request's records with their text, and why it was allowed."""
-    with operator_desk() as desk:
-        timeline = desk.timeline(request_id)
+    with operator_reader() as reader:
+        timeline = reader.timeline(request_id)
     emit_either(timeline, as_json, _story(timeline))
 
 
@@ -81,8 +88,8 @@ def export(file_format: Literal["jsonl", "csv"], **asked: Any) -> None:
     from ragward.stores.database import batches
 
     filters = validate(AuditFilters, asked, "audit export")
-    with operator_desk() as desk:
-        for lines in batches(desk.export(filters, file_format)):
+    with operator_reader() as reader:
+        for lines in batches(reader.export(filters, file_format)):
             click.echo("".join(lines).encode(), nl=False)
 
 

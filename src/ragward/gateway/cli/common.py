@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from ragward.compliance.reader import AuditDesk
+    from ragward.compliance.reader import AuditReader
     from ragward.gateway.workspace import Workspace
     from ragward.policies.principals import Principal
 
@@ -53,19 +53,19 @@ def open_workspace(*, warn: bool = True) -> Iterator[Workspace]:
         yield workspace
 
 
-def desk_of(workspace: Workspace) -> AuditDesk:
+def log_reader(workspace: Workspace) -> AuditReader:
     """The operator's view of the audit log and the catalog. Each reading through it is recorded."""
     from ragward.audit.events import new_request_id
-    from ragward.compliance.reader import AuditDesk
+    from ragward.compliance.reader import AuditReader
     from ragward.compliance.scope import Auditor
 
-    return AuditDesk(workspace.audit, Auditor(operator()), new_request_id())
+    return AuditReader(workspace.audit, Auditor(operator()), new_request_id())
 
 
 @contextmanager
-def operator_desk() -> Iterator[AuditDesk]:
+def operator_reader() -> Iterator[AuditReader]:
     with open_workspace() as workspace:
-        yield desk_of(workspace)
+        yield log_reader(workspace)
 
 
 def operator() -> str:

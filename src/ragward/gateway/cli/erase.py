@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ragward.gateway.cli.common import emit_either, json_option, note, open_workspace, operator, operator_desk
+from ragward.gateway.cli.common import (
+    emit_either,
+    json_option,
+    note,
+    open_workspace,
+    operator,
+    operator_reader,
+)
 
 if TYPE_CHECKING:
     from ragward.compliance.erasure import Erasure
@@ -25,8 +32,8 @@ def erase() -> None:
 @json_option
 def find(person: str, as_json: bool) -> None:
     """List the documents that mention a name, email address or phone number. Erases nothing."""
-    with operator_desk() as desk:
-        found = desk.subject_search(person)
+    with operator_reader() as reader:
+        found = reader.subject_search(person)
     emit_either(found, as_json, (f"{row['mentions']:>5}  {row['id']}" for row in found["documents"]))
     note(f"Documents that mention them: {found['total']}.")
 

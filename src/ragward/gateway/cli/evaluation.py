@@ -20,7 +20,7 @@ from ragward.gateway.cli.reporting import (
 
 if TYPE_CHECKING:
     from ragward.evaluators.golden import GoldenQuestion
-    from ragward.evaluators.runner import Examiner
+    from ragward.evaluators.runner import EvaluationRunner
     from ragward.evaluators.tuning import Tuning
 
 _NOTHING_REVIEWED = "No answer is approved, edited or up-voted, with sources that are unchanged since."
@@ -65,19 +65,19 @@ def run(
     """Run the golden set. A leak, a regression or a mean below its floor gives exit status 1."""
     from ragward.evaluators.report_page import report_page
     from ragward.evaluators.results import Assessment, Comparison, read_run
-    from ragward.evaluators.runner import TOP_K, open_examiner
+    from ragward.evaluators.runner import TOP_K, open_runner
 
     earlier = read_run(Path(against)) if against and not against.isdecimal() else None
     top_k = top_k or (earlier.top_k if earlier else TOP_K)
-    with open_workspace() as workspace, open_examiner(workspace, operator()) as examiner:
-        questions, indexer = _required_questions(examiner, golden), workspace.indexer
+    with open_workspace() as workspace, open_runner(workspace, operator()) as runner:
+        questions, indexer = _required_questions(runner, golden), workspace.indexer
         versions = [indexer.version(index_version) if index_version else indexer.live()]
         if against and not earlier:
             versions.append(indexer.version(VERSION(against)))
             against = f"version {against}"
         with progress_bar("Asking", len(questions) * len(versions)) as progress:
             now, *other = [
-                examiner.run(questions, version, answers=answers, top_k=top_k, progress=progress)
+                runner.run(questions, version, answers=answers, top_k=top_k, progress=progress)
                 for version in versions
             ]
     comparison = Comparison.of(earlier or other[0], now, against) if against else None
@@ -149,12 +149,12 @@ def calibrate(as_json: bool) -> None:
 def tune(golden: Path | None, seconds: int, as_json: bool) -> None:
     """Search for better retrieval settings on half the golden set, and report on the other half."""
     from ragward.evaluators.lifecycle import Releases
-    from ragward.evaluators.runner import open_examiner
+    from ragward.evaluators.runner import open_runner
     from ragward.evaluators.tuning import Tuner
 
-    with open_workspace() as workspace, open_examiner(workspace, operator()) as examiner:
-        questions = _required_questions(examiner, golden)
-        found = Tuner(Releases(workspace, operator(), note), examiner, seconds).tune(questions)
+    with open_workspace() as workspace, open_runner(workspace, operator()) as runner:
+        questions = _required_questions(runner, golden)
+        found = Tuner(Releases(workspace, operator(), note), runner, seconds).tune(questions)
     emit(found.to_json() if as_json else _render_tuning(found))
 
 
@@ -187,8 +187,8 @@ def compare(experiment: str | None, since: str | None, until: str | None, as_jso
     emit(found if as_json else f"{table(rows)}\n{legend}")
 
 
-def _required_questions(examiner: Examiner, golden: Path | None) -> list[GoldenQuestion]:
-    if questions := golden_questions(examiner, golden):
+def _required_questions(runner: EvaluationRunner, golden: Path | None) -> list[GoldenQuestion]:
+    if questions := golden_questions(runner, golden):
         return questions
     raise click.ClickException("There is no golden set. Write golden.yaml in the workspace, or use --golden.")
 

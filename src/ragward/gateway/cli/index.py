@@ -71,14 +71,14 @@ def promote(
 ) -> None:
     """Serve VERSION, or the newest candidate, unless the golden set shows a regression or a leak."""
     from ragward.evaluators import promotion
-    from ragward.evaluators.runner import open_examiner
+    from ragward.evaluators.runner import open_runner
 
-    with _releases() as releases, open_examiner(releases.workspace, operator()) as examiner:
+    with _releases() as releases, open_runner(releases.workspace, operator()) as runner:
         candidate = releases.workspace.indexer.version(version) if version else releases.newest_candidate()
-        questions = golden_questions(examiner, golden)
+        questions = golden_questions(runner, golden)
         if questions:
             note(f"Testing version {candidate.number} and the live one (questions: {len(questions)}).")
-        done = promotion.promote(releases, examiner, candidate, questions, reason, answers=answers)
+        done = promotion.promote(releases, runner, candidate, questions, reason, answers=answers)
         objections = "; ".join(done.objections)
         if as_json:
             exam = done.assessment and done.assessment.to_json()

@@ -20,7 +20,7 @@ from ragward.gateway.cli.common import emit, json_option, note, open_workspace, 
 
 if TYPE_CHECKING:
     from ragward.gateway.workspace import Workspace
-    from ragward.ingestion.report import Report
+    from ragward.ingestion.report import IngestionReport
     from ragward.ingestion.sync import Progress
 
 _ALWAYS_COUNTED = ("added", "changed", "unchanged", "quarantined", "failed")
@@ -63,7 +63,7 @@ def ingest(
     Exits with 1 if anything failed.
     """
     from ragward.gateway.loading import record_draft, start_run
-    from ragward.ingestion.runs import Memory
+    from ragward.ingestion.runs import WatchState
     from ragward.policies.access import Access
 
     if not all(path.strip() for path in paths):  # as from an unset variable, which would mean this folder
@@ -80,9 +80,9 @@ def ingest(
     given = {"collection": collection, "sensitivity": sensitivity, "readers": list(readers) or None}
     flags = validate(Access, given, "Flags")
 
-    memory = Memory()
+    memory = WatchState()
 
-    def one_pass(workspace: Workspace) -> Report:
+    def one_pass(workspace: Workspace) -> IngestionReport:
         with _progress_bar() as progress:
             run = start_run(workspace, operator(), uuid.uuid4().hex, progress, dry_run=dry_run, revive=revive)
             run = replace(run, memory=memory)
@@ -110,7 +110,7 @@ def _is_reader(argument: str) -> bool:
     return (kind in READER_KINDS if colon else kind == EVERYONE) and not Path(argument).exists()
 
 
-def _watch(one_pass: Callable[[], Report], seconds: float, as_json: bool) -> None:
+def _watch(one_pass: Callable[[], IngestionReport], seconds: float, as_json: bool) -> None:
     """Prints only the passes that bring news."""
     last = None
     try:
@@ -145,7 +145,7 @@ def _progress_bar() -> Iterator[Progress]:
         yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
 
 
-def _print(report: Report, as_json: bool, dry_run: bool) -> None:
+def _print(report: IngestionReport, as_json: bool, dry_run: bool) -> None:
     if as_json:
         emit(report)
         return
@@ -157,7 +157,7 @@ def _print(report: Report, as_json: bool, dry_run: bool) -> None:
     emit(("Dry run, nothing was changed: " if dry_run else "") + ", ".join(counts))
 
 
-def _details(report: Report, dry_run: bool) -> Iterator[str]:
+def _details(report: IngestionReport, dry_run: bool) -> Iterator[str]:
     names: dict[tuple[str, str], list[str]] = defaultdict(list)
     for name, reason in report.skipped.items():
         names["skipped", reason].append(name)

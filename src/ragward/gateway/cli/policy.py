@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ragward.gateway.cli.common import desk_of, emit, json_option, note, open_workspace, operator
+from ragward.gateway.cli.common import emit, json_option, log_reader, note, open_workspace, operator
 
 if TYPE_CHECKING:
     from ragward.policies.labels import Label
@@ -79,7 +79,7 @@ def diff(file: Path | None, as_json: bool) -> None:
     """Show who would gain or lose which documents if the policy were applied."""
     text, _ = _read(file)
     with open_workspace() as workspace:
-        desk_of(workspace).record("policy diff", {})
+        log_reader(workspace).record("policy diff", {})
         differences = workspace.policies.diff(text)
     lines = []
     for difference in differences:

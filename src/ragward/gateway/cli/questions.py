@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from ragward.gateway.cli.common import (
-    desk_of,
     emit,
     json_option,
+    log_reader,
     note,
     open_workspace,
     operator,
@@ -20,7 +20,7 @@ from ragward.gateway.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from ragward.audit.request import Trail
+    from ragward.audit.request import RequestAudit
     from ragward.common.replies import Answer
     from ragward.gateway.workspace import Workspace
     from ragward.policies.principals import Principal
@@ -87,7 +87,7 @@ def explain(document: str, user: str, groups: tuple[str, ...], as_json: bool) ->
     from ragward.gateway.explanation import explain_access
 
     with open_workspace() as workspace:
-        desk_of(workspace).record("explain", {"document": document, "user": f"user:{user}"})
+        log_reader(workspace).record("explain", {"document": document, "user": f"user:{user}"})
         found = explain_access(
             workspace.documents, workspace.snapshots.current(), principal_of(user, groups), document
         )
@@ -97,7 +97,7 @@ def explain(document: str, user: str, groups: tuple[str, ...], as_json: bool) ->
 
 
 def act(
-    workspace: Workspace, kind: str, principal: Principal, request: Callable[[Trail], Awaitable[Reply]]
+    workspace: Workspace, kind: str, principal: Principal, request: Callable[[RequestAudit], Awaitable[Reply]]
 ) -> Reply:
     """Run one request as a server would, with the operator on its record."""
     import asyncio

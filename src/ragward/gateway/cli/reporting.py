@@ -15,7 +15,7 @@ from ragward.gateway.cli.common import note
 if TYPE_CHECKING:
     from ragward.evaluators.golden import GoldenQuestion
     from ragward.evaluators.results import Assessment
-    from ragward.evaluators.runner import Examiner
+    from ragward.evaluators.runner import EvaluationRunner
 
 VERSION = click.IntRange(1, 2**31 - 1)
 _MOST_LISTED = 10
@@ -27,13 +27,13 @@ golden_option = click.option(
 )
 
 
-def golden_questions(examiner: Examiner, path: Path | None) -> list[GoldenQuestion]:
+def golden_questions(runner: EvaluationRunner, path: Path | None) -> list[GoldenQuestion]:
     """Empty if the workspace has no golden set."""
     from ragward.evaluators.golden import find_golden, read_golden
 
-    path = path or find_golden(examiner.workspace.home)
+    path = path or find_golden(runner.workspace.home)
     questions = read_golden(path) if path else []
-    if unknown := examiner.unknown_documents(questions):
+    if unknown := runner.unknown_documents(questions):
         note("\n".join(_listed("Warning: the golden set names documents that are not stored:", unknown)))
     return questions
 

@@ -11,7 +11,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 from starlette.types import Receive, Scope, Send
 
-from ragward.audit.request import Trail
+from ragward.audit.request import RequestAudit
 from ragward.common.errors import ForbiddenError, NotFoundError
 from ragward.common.replies import Answer, DocumentView, SearchResults
 from ragward.common.strict import validate
@@ -98,7 +98,7 @@ class McpEndpoint:
         )
 
     async def _call(
-        self, context: Context[Any, Any], kind: str, work: Callable[[Trail], Awaitable[Reply]]
+        self, context: Context[Any, Any], kind: str, work: Callable[[RequestAudit], Awaitable[Reply]]
     ) -> Reply:
         request = context.request_context.request
         assert isinstance(request, Request)

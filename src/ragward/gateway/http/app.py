@@ -11,7 +11,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
 from ragward.common.errors import RagwardError
-from ragward.compliance.maintenance import Keeper
+from ragward.compliance.maintenance import AuditMaintenance
 from ragward.gateway.http import (
     agents,
     audit,
@@ -26,8 +26,8 @@ from ragward.gateway.http import (
     sign_in,
     uploads,
 )
-from ragward.gateway.http.middleware import Envelope
-from ragward.gateway.maintenance import upkeep
+from ragward.gateway.http.middleware import RequestMiddleware
+from ragward.gateway.maintenance import maintenance
 from ragward.gateway.workspace import Workspace
 from ragward.identity.demo import Demo
 
@@ -51,7 +51,7 @@ def create_app(workspace: Workspace, demo: Demo | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with Keeper(workspace.audit, workspace.home), upkeep(workspace):
+        with AuditMaintenance(workspace.audit, workspace.home), maintenance(workspace):
             async with mcp.sessions.run():
                 yield
         await workspace.disconnect()
@@ -76,7 +76,7 @@ def create_app(workspace: Workspace, demo: Demo | None = None) -> FastAPI:
     app.router.routes.append(Route("/mcp", mcp, methods=["GET", "POST", "DELETE"]))
     for kind in (RagwardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, problems.respond)
-    app.add_middleware(Envelope, workspace=workspace)
+    app.add_middleware(RequestMiddleware, workspace=workspace)
     if origins := workspace.settings.server.cors_origins:
         exposed = ["X-Request-Id", "Retry-After"]
         app.add_middleware(

@@ -12,7 +12,7 @@ from ragward.audit.events import Event
 from ragward.common.strict import StrictModel
 from ragward.compliance.filters import AuditFilters, AuditPage
 from ragward.compliance.integrity import Integrity
-from ragward.compliance.reader import AuditDesk, ExportFormat
+from ragward.compliance.reader import AuditReader, ExportFormat
 from ragward.compliance.scope import Auditor
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
@@ -23,19 +23,19 @@ router = APIRouter(prefix="/v1/audit", tags=["audit"])
 _MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
 
 
-def open_desk(workspace: Gateway, caller: Caller, own_id: RequestId) -> AuditDesk:
-    return AuditDesk(workspace.audit, Auditor.of(caller.name, workspace.rights(caller)), own_id)
+def open_reader(workspace: Gateway, caller: Caller, own_id: RequestId) -> AuditReader:
+    return AuditReader(workspace.audit, Auditor.of(caller.name, workspace.rights(caller)), own_id)
 
 
-Desk = Annotated[AuditDesk, Depends(open_desk)]
+LogReader = Annotated[AuditReader, Depends(open_reader)]
 
 
-def open_whole_desk(desk: Desk) -> AuditDesk:
-    desk.auditor.require_everything()
-    return desk
+def open_whole_reader(reader: LogReader) -> AuditReader:
+    reader.auditor.require_everything()
+    return reader
 
 
-WholeDesk = Annotated[AuditDesk, Depends(open_whole_desk)]
+WholeLogReader = Annotated[AuditReader, Depends(open_whole_reader)]
 
 
 class Export(AuditFilters):
@@ -47,52 +47,52 @@ class Verification(StrictModel):
 
 
 @router.get("")
-def search(desk: Desk, page: Annotated[AuditPage, Query()]) -> dict[str, Any]:
+def search(reader: LogReader, page: Annotated[AuditPage, Query()]) -> dict[str, Any]:
     """Records, the newest first. Pass the reply's `before` to get the next page."""
-    return desk.search(page)
+    return reader.search(page)
 
 
 @router.get("/export")
-def export(desk: Desk, asked: Annotated[Export, Query()]) -> StreamingResponse:
+def export(reader: LogReader, asked: Annotated[Export, Query()]) -> StreamingResponse:
     """Records without their text, the oldest first. An unbroken range as JSON Lines is signed."""
-    pieces = map("".join, batches(desk.export(asked, asked.format)))
+    pieces = map("".join, batches(reader.export(asked, asked.format)))
     first = list(islice(pieces, 1))  # an early failure can still be an error reply
     headers = {"Content-Disposition": f'attachment; filename="ragward-audit.{asked.format}"'}
     return StreamingResponse(chain(first, pieces), media_type=_MEDIA_TYPES[asked.format], headers=headers)
 
 
 @router.get("/charts")
-def charts(desk: Desk, filters: Annotated[AuditFilters, Query()]) -> dict[str, Any]:
+def charts(reader: LogReader, filters: Annotated[AuditFilters, Query()]) -> dict[str, Any]:
     """Outcomes, masked entities and latency of the latest questions that match."""
-    return desk.charts(filters)
+    return reader.charts(filters)
 
 
 @router.get("/chain")
-def chain_state(desk: WholeDesk, workspace: Gateway) -> dict[str, Any]:
+def chain_state(reader: WholeLogReader, workspace: Gateway) -> dict[str, Any]:
     """The log's extent, its newest checkpoint and its public keys."""
-    return Integrity(workspace.audit, workspace.home).state(desk.auditor)
+    return Integrity(workspace.audit, workspace.home).state(reader.auditor)
 
 
 @router.post("/checkpoints")
-def checkpoint(desk: WholeDesk, workspace: Gateway) -> Checkpoint:
+def checkpoint(reader: WholeLogReader, workspace: Gateway) -> Checkpoint:
     """A signed checkpoint to keep outside the gateway."""
-    desk.record("checkpoint", {})
+    reader.record("checkpoint", {})
     return Integrity(workspace.audit, workspace.home).checkpoint()
 
 
 @router.post("/verify")
 def verify(
-    desk: WholeDesk, workspace: Gateway, own_id: RequestId, body: Verification | None = None
+    reader: WholeLogReader, workspace: Gateway, own_id: RequestId, body: Verification | None = None
 ) -> dict[str, Any]:
     """Check every record, against the gateway's checkpoints and any in the body."""
     report = Integrity(workspace.audit, workspace.home).verify(body.checkpoints if body else ())
     if report.intact:  # a damaged log is evidence, and is left as it was found
         facts = {"through": report.last, "checkpoints": report.checkpoints}
-        workspace.audit.append(Event("verification", desk.auditor.name, own_id, "intact", facts=facts))
+        workspace.audit.append(Event("verification", reader.auditor.name, own_id, "intact", facts=facts))
     return report.to_json()
 
 
 @router.get("/{request_id}")
-def timeline(desk: Desk, request_id: str) -> dict[str, Any]:
+def timeline(reader: LogReader, request_id: str) -> dict[str, Any]:
     """The records of one request with their text, and why it was allowed."""
-    return desk.timeline(request_id)
+    return reader.timeline(request_id)

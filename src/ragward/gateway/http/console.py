@@ -13,7 +13,7 @@ from ragward.compliance.erasure import erase_documents, erase_user
 from ragward.compliance.filters import UserName, Word
 from ragward.compliance.inventory import listing
 from ragward.compliance.readership import last_seen, readable_by, readers_of
-from ragward.gateway.http.audit import Desk, WholeDesk
+from ragward.gateway.http.audit import LogReader, WholeLogReader
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
 from ragward.gateway.http.pages import web_file
@@ -47,55 +47,55 @@ def console_page() -> FileResponse:
 
 
 @router.get("/v1/compliance/documents")
-def documents(desk: Desk, containing: Word = "") -> dict[str, Any]:
+def documents(reader: LogReader, containing: Word = "") -> dict[str, Any]:
     """The documents whose ids contain a text."""
-    desk.record("documents", {"containing": containing})
-    return listing(holding.to_json() for holding in desk.holdings.named_like(containing))
+    reader.record("documents", {"containing": containing})
+    return listing(entry.to_json() for entry in reader.inventory.named_like(containing))
 
 
 @router.get("/v1/compliance/document")
-def document(desk: Desk, workspace: Gateway, id: Word) -> dict[str, Any]:
+def document(reader: LogReader, workspace: Gateway, id: Word) -> dict[str, Any]:
     """Who saw a document, and who can read it now. `document` is null for one that is hidden or missing."""
-    viewers = desk.viewers(id)
-    holding = desk.holdings.get(id)
+    viewers = reader.viewers(id)
+    entry = reader.inventory.get(id)
     return {
         "viewers": viewers,
-        "document": holding and readers_of(holding, workspace.snapshots.current(), workspace.audit),
+        "document": entry and readers_of(entry, workspace.snapshots.current(), workspace.audit),
     }
 
 
 @router.get("/v1/compliance/user")
 def user(
-    desk: Desk, workspace: Gateway, name: UserName, group: Annotated[list[Word] | None, Query()] = None
+    reader: LogReader, workspace: Gateway, name: UserName, group: Annotated[list[Word] | None, Query()] = None
 ) -> dict[str, Any]:
     """What a user can read, as a member of the given groups or else of those in their latest request."""
     if not name.startswith("user:"):
         raise InvalidInputError(
             "Name a user. Operators work on the workspace itself, and no policy binds them."
         )
-    desk.record("readable", {"user": name})
+    reader.record("readable", {"user": name})
     seen, time = next(last_seen(workspace.audit, name), (Principal(name.removeprefix("user:")), None))
     principal = Principal(seen.user, frozenset(group)) if group else seen
-    return readable_by(principal, desk.holdings, workspace.snapshots.current()) | {"last_seen": time}
+    return readable_by(principal, reader.inventory, workspace.snapshots.current()) | {"last_seen": time}
 
 
 @router.get("/v1/compliance/quarantine")
-def quarantine(desk: Desk) -> dict[str, Any]:
+def quarantine(reader: LogReader) -> dict[str, Any]:
     """Documents that nobody can read, and those with text that reads as instructions to a model."""
-    desk.record("quarantine", {})
-    found = {"quarantined": desk.holdings.quarantined(), "suspicious": desk.holdings.suspicious()}
-    return {name: listing(holding.to_json() for holding in rows) for name, rows in found.items()}
+    reader.record("quarantine", {})
+    found = {"quarantined": reader.inventory.quarantined(), "suspicious": reader.inventory.suspicious()}
+    return {name: listing(entry.to_json() for entry in rows) for name, rows in found.items()}
 
 
 @router.post("/v1/compliance/subject-search")
-def subject_search(desk: Desk, body: SubjectSearch) -> dict[str, Any]:
+def subject_search(reader: LogReader, body: SubjectSearch) -> dict[str, Any]:
     """The documents that mention a person. A POST, so that the name stays out of access logs."""
-    return desk.subject_search(body.person)
+    return reader.subject_search(body.person)
 
 
 @router.post("/v1/compliance/erase")
 def erase(
-    _: WholeDesk, workspace: Gateway, caller: Caller, own_id: RequestId, body: ErasureRequest
+    _: WholeLogReader, workspace: Gateway, caller: Caller, own_id: RequestId, body: ErasureRequest
 ) -> dict[str, Any]:
     """Erase a user's text, or documents. It needs `admin` too, so that no reader of the log can empty it."""
     workspace.rights(caller).require_everywhere("admin")
@@ -105,7 +105,7 @@ def erase(
 
 
 @router.get("/v1/compliance/policy")
-def policy(_: WholeDesk, workspace: Gateway) -> dict[str, Any]:
+def policy(_: WholeLogReader, workspace: Gateway) -> dict[str, Any]:
     """The policy in force, and the workspace's policy.csv if that differs."""
     snapshot, policies = workspace.snapshots.current(), workspace.policies
     unpublished = None if policies.is_published() else read_text(policies.file)
@@ -113,9 +113,9 @@ def policy(_: WholeDesk, workspace: Gateway) -> dict[str, Any]:
 
 
 @router.post("/v1/compliance/policy-diff")
-def policy_diff(desk: WholeDesk, workspace: Gateway, body: ProposedPolicy) -> dict[str, Any]:
+def policy_diff(reader: WholeLogReader, workspace: Gateway, body: ProposedPolicy) -> dict[str, Any]:
     """Who would gain or lose which documents. Nothing is published."""
-    desk.record("policy diff", {})
+    reader.record("policy diff", {})
     differences = [
         {
             "subject": difference.subject,

@@ -54,7 +54,7 @@ async def change_access(
     id: str, body: Access, caller: Caller, workspace: Gateway, request_id: RequestId
 ) -> AccessView:
     """An omitted key is unchanged. The change binds the next request, and no later ingestion undoes it."""
-    document = await workspace.workers.run(workspace.library.amend, caller, id, body, request_id)
+    document = await workspace.workers.run(workspace.document_service.amend, caller, id, body, request_id)
     return AccessView(
         id=document.id,
         readers=sorted(document.acl.readers),
@@ -70,7 +70,7 @@ async def put_document(
 ) -> Outcome:
     """Searchable on return."""
     [outcome] = await workspace.workers.run(
-        lambda: workspace.library.put(caller, [body.draft(id)], request_id)
+        lambda: workspace.document_service.put(caller, [body.draft(id)], request_id)
     )
     if outcome.status == "failed":
         raise InvalidInputError(f"The document was not stored: {outcome.reason}")
@@ -86,4 +86,4 @@ async def get_document(id: str, caller: Caller, workspace: Gateway, request_id: 
 @router.delete("/{id:path}", status_code=204)
 async def delete_document(id: str, caller: Caller, workspace: Gateway, request_id: RequestId) -> None:
     """Sync does not bring a deleted document back; a PUT does."""
-    await workspace.workers.run(workspace.library.delete, caller, id, request_id)
+    await workspace.workers.run(workspace.document_service.delete, caller, id, request_id)

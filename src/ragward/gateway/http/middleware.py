@@ -24,7 +24,7 @@ _HEADERS = {
 }
 
 
-class Envelope:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp, workspace: Workspace) -> None:
         self._app = app
         self._workspace = workspace

@@ -12,7 +12,7 @@ from ragward.gateway.http.context import Gateway, RequestId
 from ragward.gateway.http.documents import no_repeated_keys
 from ragward.gateway.loading import labeller_of, record_draft
 from ragward.ingestion.drafts import check_document_id
-from ragward.ingestion.report import Report
+from ragward.ingestion.report import IngestionReport
 from ragward.ingestion.workers import Parsers
 from ragward.policies.access import Access
 
@@ -50,16 +50,18 @@ class FileAccess(StrictModel):
     summary="Store a batch of documents; a bad one fails alone",
     dependencies=[Depends(no_repeated_keys)],
 )
-async def put_batch(batch: Batch, caller: Caller, workspace: Gateway, request_id: RequestId) -> Report:
-    def store() -> Report:
-        report, drafts = Report(), []
+async def put_batch(
+    batch: Batch, caller: Caller, workspace: Gateway, request_id: RequestId
+) -> IngestionReport:
+    def store() -> IngestionReport:
+        report, drafts = IngestionReport(), []
         for place, fields in enumerate(batch.documents):
             where = f"documents[{place}]"
             try:
                 drafts.append(record_draft(fields, where))
             except InvalidInputError as error:
                 report.fail(where, str(error).removeprefix(f"{where}: "))
-        return report.add(workspace.library.put(caller, drafts, request_id))
+        return report.add(workspace.document_service.put(caller, drafts, request_id))
 
     return await workspace.workers.run(store)
 
@@ -76,7 +78,7 @@ async def put_file(
     caller: Caller,
     workspace: Gateway,
     request_id: RequestId,
-) -> Report:
+) -> IngestionReport:
     settings, access = workspace.settings.ingestion, query.access()
     check_document_id(name)
     # Before the body is taken, so that only those who may ingest can make the gateway parse.
@@ -84,16 +86,16 @@ async def put_file(
     request.state.body_limit = settings.max_file_mb * 2**20
     data = await request.body()
 
-    def store() -> Report:
+    def store() -> IngestionReport:
         with Parsers(settings) as parsers:
             contents = parsers.read(data, name)
         if contents[0].part is not None:
             # A later upload could not tell which of the earlier one's records are gone.
             raise InvalidInputError("This file holds records. Send them to POST /v1/documents.")
         draft = labeller_of(workspace).draft(name, contents[0], access)
-        [outcome] = workspace.library.put(caller, [draft], request_id)
+        [outcome] = workspace.document_service.put(caller, [draft], request_id)
         if outcome.status == "failed":
             raise InvalidInputError(str(outcome.reason))
-        return Report().add([outcome])
+        return IngestionReport().add([outcome])
 
     return await workspace.workers.run(store)

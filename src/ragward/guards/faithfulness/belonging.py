@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence, Set
 
 from ragward.guards.faithfulness.framing import TALK, content
-from ragward.guards.faithfulness.sources import Sentence, Sources
+from ragward.guards.faithfulness.sources import Sources, SourceSentence
 from ragward.guards.faithfulness.statements import Statement
 from ragward.guards.faithfulness.words import terms
 
@@ -13,7 +13,9 @@ _CONDITION = re.compile(r"(?:to|if|when|for|before|after|at|during|in case)\b[^,
 _MOST_STITCHED_TERMS = 7  # longer claims often sum up several sentences, and rightly
 
 
-def stitched_from(statement: Statement, evidence: Sequence[Sentence], sources: Sources) -> list[Sentence]:
+def stitched_from(
+    statement: Statement, evidence: Sequence[SourceSentence], sources: Sources
+) -> list[SourceSentence]:
     """The two sentences of which one clause takes a part each, if they have none of its words in common."""
     own = content(statement.text)
     if not evidence or statement.heads or len(own) > _MOST_STITCHED_TERMS or _JOINT.search(statement.text):
@@ -32,20 +34,20 @@ def stitched_from(statement: Statement, evidence: Sequence[Sentence], sources: S
     return [closest, lenders[0]]
 
 
-def adds_detail(own: Set[str], closest: Sentence, known: Set[str]) -> bool:
+def adds_detail(own: Set[str], closest: SourceSentence, known: Set[str]) -> bool:
     """Whether a claim's terms retell most of its closest sentence, and hold one that is not `known`."""
     theirs = closest.terms - TALK
     return bool(own - known) and len(own & theirs) >= max(3, 0.7 * len(theirs), 0.6 * len(own))
 
 
-def is_misplaced(statement: Statement, closest: Sentence, sources: Sources) -> bool:
+def is_misplaced(statement: Statement, closest: SourceSentence, sources: Sources) -> bool:
     """Whether a list item comes from the sources' list or passage for something else than its own list."""
     topic, own = content(statement.topic), content(statement.text)
     holders = (s for s in sources.sentences if len(own & s.terms) >= len(own & closest.terms))
     return bool(topic) and all(_is_elsewhere(holder, topic, own, sources) for holder in holders)
 
 
-def _is_elsewhere(sentence: Sentence, topic: Set[str], own: Set[str], sources: Sources) -> bool:
+def _is_elsewhere(sentence: SourceSentence, topic: Set[str], own: Set[str], sources: Sources) -> bool:
     """Whether the sentence is not about the topic, while another place in the sources is."""
     if setting := _setting(sentence):
         if 2 * len(setting & own) > len(setting) or setting <= topic:
@@ -59,7 +61,7 @@ def _is_elsewhere(sentence: Sentence, topic: Set[str], own: Set[str], sources: S
     return not shared[sentence.passage] and max(shared) >= max(2, 2 / 3 * len(topic))
 
 
-def _setting(sentence: Sentence) -> set[str]:
+def _setting(sentence: SourceSentence) -> set[str]:
     """What a sentence applies to: its opening "To ...," or "If ...,", or else its lead-in."""
     if condition := _CONDITION.match(sentence.text):
         return content(condition[0])

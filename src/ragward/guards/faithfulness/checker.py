@@ -8,12 +8,12 @@ from ragward.common.errors import PartFailedError, RagwardError, RetryLaterError
 from ragward.guards.faithfulness.belonging import is_misplaced
 from ragward.guards.faithfulness.claims import Segment, split
 from ragward.guards.faithfulness.contrasts import denies
-from ragward.guards.faithfulness.examination import Entail, Examiner
+from ragward.guards.faithfulness.examination import ClaimScorer, Entail
 from ragward.guards.faithfulness.markup import LinkFilter, cited, plain, with_citations
 from ragward.guards.faithfulness.scorer import Scorer
-from ragward.guards.faithfulness.sources import Sentence, Sources
+from ragward.guards.faithfulness.sources import Sources, SourceSentence
 from ragward.guards.faithfulness.statements import Statement, StatementReader
-from ragward.guards.faithfulness.verdicts import Evidence, Report, Verdict
+from ragward.guards.faithfulness.verdicts import AnswerReport, Evidence, Verdict
 from ragward.guards.faithfulness.words import terms
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ class FaithfulnessChecker:
         """Calls no model."""
         return AnswerCheck(self._entail, self._scorer, question, passages)
 
-    def check(self, question: str, passages: Sequence[str], answer: str) -> Report:
-        return Report.of(map(self.against(question, passages).verdict, split(answer)))
+    def check(self, question: str, passages: Sequence[str], answer: str) -> AnswerReport:
+        return AnswerReport.of(map(self.against(question, passages).verdict, split(answer)))
 
     def _entail(self, premise: str, claim: str) -> Sequence[float]:
         try:
@@ -59,7 +59,7 @@ class AnswerCheck:
         self._sources = Sources(passages)
         self._links = LinkFilter(passages)
         self._reader = StatementReader(question, self._sources.terms)
-        self._examiner = Examiner(entail, question, self._sources)
+        self._examiner = ClaimScorer(entail, question, self._sources)
         self._may_join = False
         self._failed_lead_in = ""
 
@@ -81,7 +81,7 @@ class AnswerCheck:
             quoted = []
         if statement.lead_in == self._failed_lead_in and denies(statement.lead_in):
             # Without its "Never do these:", the item would read as advice.
-            evidence: list[Sentence] = []
+            evidence: list[SourceSentence] = []
             verdict = Verdict(text, True, supported=False, score=0.0, reason="its lead-in is unsupported")
         elif quoted and (statement.text or statement.is_refusal or preferred):
             evidence = [min(quoted, key=lambda sentence: sentence.passage not in preferred)]
@@ -106,7 +106,7 @@ class AnswerCheck:
         )
 
 
-def _citations(statement: Statement, evidence: Sequence[Sentence]) -> tuple[int, ...]:
+def _citations(statement: Statement, evidence: Sequence[SourceSentence]) -> tuple[int, ...]:
     """The closest sentence's passage, and each other one that adds more than a stray word."""
     missing, numbers = set(terms(statement.text)), set[int]()
     for sentence in evidence:

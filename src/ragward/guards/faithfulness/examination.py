@@ -10,7 +10,7 @@ from ragward.guards.faithfulness.framing import content
 from ragward.guards.faithfulness.markup import PLACEHOLDER
 from ragward.guards.faithfulness.quantities import Quantity, lacks, quantities
 from ragward.guards.faithfulness.signals import STITCHED, View
-from ragward.guards.faithfulness.sources import Sentence, Sources, premise
+from ragward.guards.faithfulness.sources import Sources, SourceSentence, premise
 from ragward.guards.faithfulness.statements import Statement, as_yes_or_no
 from ragward.guards.faithfulness.words import terms
 
@@ -29,12 +29,12 @@ _LINKING = re.compile(
 
 @dataclass(frozen=True)
 class Findings:
-    evidence: Sequence[Sentence]  # the closest first
+    evidence: Sequence[SourceSentence]  # the closest first
     signals: dict[str, float]  # for the scorer to weigh
     fault: str = ""  # what makes the claim unsupported whatever the signals say
 
 
-class Examiner:
+class ClaimScorer:
     def __init__(self, entail: Entail, question: str, sources: Sources) -> None:
         self._entail = entail
         self._question = question
@@ -69,7 +69,9 @@ class Examiner:
         found[STITCHED] = bool(parts) and view[0] < 0.5
         return Findings(evidence, found, fault)
 
-    def _look_apart(self, statement: Statement, parts: Sequence[Sentence]) -> tuple[list[Sentence], View]:
+    def _look_apart(
+        self, statement: Statement, parts: Sequence[SourceSentence]
+    ) -> tuple[list[SourceSentence], View]:
         """Shown two unrelated sentences at once, the model accepts a claim made of half of each."""
         looks = []
         for sentence in parts:
@@ -80,8 +82,8 @@ class Examiner:
         return looks[0]
 
     def _look_together(
-        self, statement: Statement, evidence: list[Sentence], preferred: Set[int], *, widen: bool
-    ) -> tuple[list[Sentence], View]:
+        self, statement: Statement, evidence: list[SourceSentence], preferred: Set[int], *, widen: bool
+    ) -> tuple[list[SourceSentence], View]:
         """With `widen`, a rejected claim gets a second look, as the first may have missed the place."""
         hypothesis = _hypothesis(statement, evidence[0])
         view = self._look(evidence, hypothesis)
@@ -92,7 +94,7 @@ class Examiner:
                 return wider, second
         return evidence, view
 
-    def _fault_as_answer(self, statement: Statement, evidence: Sequence[Sentence], view: View) -> str:
+    def _fault_as_answer(self, statement: Statement, evidence: Sequence[SourceSentence], view: View) -> str:
         """The vetoes on a reply to a yes-or-no question."""
         if view[0] < 0.05 and self._takes_from_question(statement):
             return "only the question says so"
@@ -112,10 +114,10 @@ class Examiner:
         own = set(terms(statement.text))
         return bool(as_yes_or_no(self._question)) and len(own & self._asked) >= share * len(own)
 
-    def _look(self, evidence: Sequence[Sentence], claim: str) -> View:
+    def _look(self, evidence: Sequence[SourceSentence], claim: str) -> View:
         return self._entail(*parties.with_stand_ins(premise(evidence), claim))
 
-    def _fault(self, claim: str, evidence: Sequence[Sentence]) -> str:
+    def _fault(self, claim: str, evidence: Sequence[SourceSentence]) -> str:
         if not evidence:
             return "not in the sources"
         placeholders = set(PLACEHOLDER.findall(claim))
@@ -138,7 +140,7 @@ class Examiner:
         return ""
 
 
-def _hypothesis(statement: Statement, closest: Sentence) -> str:
+def _hypothesis(statement: Statement, closest: SourceSentence) -> str:
     """A bare list item means what its lead-in says of it."""
     source_lead_in = closest.leans_on.text if closest.leans_on else ""
     reverses = contrasts.denies(statement.lead_in) != contrasts.denies(source_lead_in)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence, Set
 from ragward.guards.faithfulness import belonging, contrasts, parties
 from ragward.guards.faithfulness.framing import TALK, content
 from ragward.guards.faithfulness.quantities import lacks, periods, quantities
-from ragward.guards.faithfulness.sources import Sentence, Sources, premise
+from ragward.guards.faithfulness.sources import Sources, SourceSentence, premise
 from ragward.guards.faithfulness.statements import Statement
 from ragward.guards.faithfulness.words import terms
 
@@ -34,7 +34,7 @@ EXACT_CHECKS = (
 
 
 def of_wording(
-    statement: Statement, evidence: Sequence[Sentence], sources: Sources, asked: Set[str]
+    statement: Statement, evidence: Sequence[SourceSentence], sources: Sources, asked: Set[str]
 ) -> dict[str, float]:
     own = content(statement.text) or set(terms(statement.text))
     new = own - sources.terms - asked
@@ -69,7 +69,7 @@ def of_view(view: View, statement: Statement, wording: dict[str, float]) -> dict
 
 
 def of_rejection(
-    view: View, statement: Statement, evidence: Sequence[Sentence], sources: Sources, asked: Set[str]
+    view: View, statement: Statement, evidence: Sequence[SourceSentence], sources: Sources, asked: Set[str]
 ) -> dict[str, float]:
     """The cases in which the model's "no" is seldom wrong. It often is on a heading, which is no sentence."""
     own = content(statement.text)
@@ -85,7 +85,9 @@ def of_rejection(
     }
 
 
-def of_exact_checks(statement: Statement, evidence: Sequence[Sentence], sources: Sources) -> dict[str, float]:
+def of_exact_checks(
+    statement: Statement, evidence: Sequence[SourceSentence], sources: Sources
+) -> dict[str, float]:
     claim, closest, given = statement.text, evidence[0].text if evidence else "", premise(evidence)
     return {
         "a number differs": lacks(set(quantities(given)), quantities(claim)),

@@ -11,7 +11,7 @@ from ragward.guards.faithfulness.claims import split
 from ragward.guards.faithfulness.contrasts import denies
 from ragward.guards.faithfulness.framing import TALK
 from ragward.guards.faithfulness.markup import PLACEHOLDER, plain
-from ragward.guards.faithfulness.statements import POINTS_BACK, Outline, Statement, with_antecedent
+from ragward.guards.faithfulness.statements import POINTS_BACK, LineContext, Statement, with_antecedent
 from ragward.guards.faithfulness.words import terms
 
 # The entailment model's time grows with its input, so the first look is a narrow one.
@@ -21,13 +21,13 @@ _PIECE_WORDS = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Sentence:
+class SourceSentence:
     position: int
     passage: int
     text: str
     terms: frozenset[str]
     pairs: frozenset[tuple[str, str]]  # of neighbouring terms
-    leans_on: "Sentence | None"  # its list's lead-in, or the sentence that it points back at
+    leans_on: "SourceSentence | None"  # its list's lead-in, or the sentence that it points back at
 
     @property
     def standing_alone(self) -> str:
@@ -40,9 +40,9 @@ class Sentence:
 
 class Sources:
     def __init__(self, passages: Sequence[str]) -> None:
-        self.sentences: list[Sentence] = []
-        self._titles: dict[int, Sentence] = {}
-        self._quotes: dict[str, list[Sentence]] = {}
+        self.sentences: list[SourceSentence] = []
+        self._titles: dict[int, SourceSentence] = {}
+        self._quotes: dict[str, list[SourceSentence]] = {}
         for index, passage in enumerate(passages):
             self._read(index, passage)
         self._counts = Counter(term for sentence in self.sentences for term in sentence.terms)
@@ -53,8 +53,8 @@ class Sources:
             self.passage_terms[sentence.passage] |= sentence.terms
 
     def _read(self, index: int, passage: str) -> None:
-        outline, start = Outline(), len(self.sentences)
-        heading: Sentence | None = None
+        outline, start = LineContext(), len(self.sentences)
+        heading: SourceSentence | None = None
         for segment in split(passage):
             line, first = plain(segment.text), len(self.sentences)
             spelled = outline.read(segment.text, line)
@@ -71,38 +71,38 @@ class Sources:
             for key in {_quote_key(line), _quote_key(spelled), _quote_key(_cells(line))}:
                 self._quotes.setdefault(key, []).append(self.sentences[first])
 
-    def _add(self, passage: int, text: str, leans_on: Sentence | None) -> None:
+    def _add(self, passage: int, text: str, leans_on: SourceSentence | None) -> None:
         found = terms(text)
         self.sentences.append(
-            Sentence(
+            SourceSentence(
                 len(self.sentences), passage, text, frozenset(found), frozenset(pairwise(found)), leans_on
             )
         )
 
-    def quoted(self, line: str, statement: Statement) -> list[Sentence]:
+    def quoted(self, line: str, statement: Statement) -> list[SourceSentence]:
         """The sentences, items or rows that the line repeats whole, in a setting that keeps their meaning."""
         keys = [statement.text] if line.startswith("|") else [line, statement.text]
         found = [sentence for key in keys for sentence in self._quotes.get(_quote_key(key), [])]
         return [sentence for sentence in found if self._means_the_same(sentence, statement)]
 
-    def _means_the_same(self, sentence: Sentence, statement: Statement) -> bool:
+    def _means_the_same(self, sentence: SourceSentence, statement: Statement) -> bool:
         context = sentence.leans_on.text if sentence.leans_on else ""
         if statement.lead_in and denies(statement.lead_in) != denies(context):
             return False
         return set(PLACEHOLDER.findall(statement.text)) <= self.terms_around([sentence])
 
-    def terms_around(self, evidence: Iterable[Sentence]) -> set[str]:
+    def terms_around(self, evidence: Iterable[SourceSentence]) -> set[str]:
         """The terms of the sentences, of what they lean on, and of their passages' titles."""
         found: set[str] = set()
         for sentence in evidence:
             found |= self._titles.get(sentence.passage, sentence).terms
-            link: Sentence | None = sentence
+            link: SourceSentence | None = sentence
             while link:
                 found |= link.terms
                 link = link.leans_on
         return found
 
-    def narrow(self, statement: Statement, preferred: Set[int]) -> list[Sentence]:
+    def narrow(self, statement: Statement, preferred: Set[int]) -> list[SourceSentence]:
         """The closest sentence first, then those that hold most of what is still missing."""
         closeness = self._closeness(statement, preferred)
         if not closeness:
@@ -117,7 +117,9 @@ class Sources:
             missing -= addition.terms
         return chosen
 
-    def wide(self, statement: Statement, preferred: Set[int], narrow: Sequence[Sentence]) -> list[Sentence]:
+    def wide(
+        self, statement: Statement, preferred: Set[int], narrow: Sequence[SourceSentence]
+    ) -> list[SourceSentence]:
         """For a second look: the runners-up, and the sentences around the closest one."""
         closeness = self._closeness(statement, preferred)
         best, *others = sorted(closeness, key=closeness.__getitem__, reverse=True)[:3]
@@ -129,7 +131,7 @@ class Sources:
                 chosen.append(sentence)
         return chosen
 
-    def _closeness(self, statement: Statement, preferred: Set[int]) -> dict[Sentence, float]:
+    def _closeness(self, statement: Statement, preferred: Set[int]) -> dict[SourceSentence, float]:
         found = terms(statement.text)
         wanted, pairs = set(found), set(pairwise(found))
         topic = set(terms(f"{statement.lead_in} {statement.previous}"))
@@ -147,8 +149,8 @@ class Sources:
         return closeness
 
     def _best_addition(
-        self, chosen: Sequence[Sentence], missing: Set[str], closeness: dict[Sentence, float]
-    ) -> Sentence | None:
+        self, chosen: Sequence[SourceSentence], missing: Set[str], closeness: dict[SourceSentence, float]
+    ) -> SourceSentence | None:
         room = _NARROW_WORDS - sum(sentence.length for sentence in chosen)
         passages = {sentence.passage for sentence in chosen}
         gains = {}
@@ -171,13 +173,13 @@ class Sources:
         return math.fsum((0.3 if term in TALK else 1) * self._counts[term] ** -0.3 for term in shared)
 
 
-def premise(evidence: Sequence[Sentence]) -> str:
+def premise(evidence: Sequence[SourceSentence]) -> str:
     texts = (sentence.text for sentence in sorted(evidence, key=lambda sentence: sentence.position))
     return " ".join(text if text[-1] in '.!?:"' else f"{text}." for text in texts)
 
 
 def _cells(line: str) -> str:
-    return Outline().read(line, line)
+    return LineContext().read(line, line)
 
 
 def _quote_key(line: str) -> str:

@@ -44,7 +44,7 @@ class Statement:
     is_label: bool = False  # a short heading, which may or may not be meant as a claim
 
 
-class Outline:
+class LineContext:
     """Follows the lines of a text, to know a list item's lead-in and a table row's columns."""
 
     def __init__(self) -> None:
@@ -88,7 +88,7 @@ class StatementReader:
         self._question = plain(question)
         self._asked = frozenset(terms(self._question))
         self._known = known
-        self._outline = Outline()
+        self._outline = LineContext()
         self._previous = ""
         self._next_number = 0
         self._denial = ""  # a lead-in such as "You must not:", which only its items complete

@@ -25,14 +25,14 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Report:
+class AnswerReport:
     faithful: bool  # no claim is unsupported
     score: float  # that of the weakest claim
     claims: tuple[Verdict, ...]
     is_refusal: bool  # the answer declines, and claims nothing
 
     @classmethod
-    def of(cls, verdicts: Iterable[Verdict]) -> "Report":
+    def of(cls, verdicts: Iterable[Verdict]) -> "AnswerReport":
         every = tuple(verdicts)
         claims = tuple(verdict for verdict in every if verdict.is_claim)
         return cls(

@@ -15,7 +15,7 @@ _LANGUAGE = "en"
 
 
 @dataclass(frozen=True)
-class Finder:
+class SpanRecognizer:
     """`find` runs only on texts in which the cheap pattern `hint` occurs."""
 
     find: Callable[[str], Iterable[Span]]
@@ -23,7 +23,7 @@ class Finder:
 
 
 class _Recognizer(EntityRecognizer):
-    def __init__(self, finder: Finder, entities: Iterable[str], score: float) -> None:
+    def __init__(self, finder: SpanRecognizer, entities: Iterable[str], score: float) -> None:
         super().__init__(sorted(entities), name=f"Ragward {score}")
         self._find, self._hint, self._score = finder.find, regex.compile(finder.hint), score
 
@@ -45,7 +45,7 @@ class _NoEnhancer(ContextAwareEnhancer):
 class Analyzer:
     """Holds no state between calls, so threads may share it."""
 
-    def __init__(self, finders: Sequence[Finder], entities: frozenset[str]) -> None:
+    def __init__(self, finders: Sequence[SpanRecognizer], entities: frozenset[str]) -> None:
         """Where findings overlap, the earlier finder's comes first."""
         recognizers = [_Recognizer(finder, entities, 1 / rank) for rank, finder in enumerate(finders, 1)]
         self._engine = AnalyzerEngine(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import regex
 
-from ragward.guards.pii.runs import Run
+from ragward.guards.pii.runs import NameRun
 from ragward.inference.token_classifier import Entity, TokenClassifier
 
 _BEFORE = regex.compile(r"(?r)(?<!\w)(?:[^\s|]{1,25}(?<!\w{3}[.!?]) {1,200}){0,5}[^\s|]{0,3}")
@@ -20,13 +20,13 @@ class _Context:
     text: str
     start: int
     end: int
-    runs: list[Run] = field(default_factory=list)
+    runs: list[NameRun] = field(default_factory=list)
 
     def shown(self) -> str:
         return _MARKUP.sub(" ", self.text[self.start : self.end])
 
 
-def entities_around(classifier: TokenClassifier, runs: Sequence[Run]) -> dict[Run, list[Entity]]:
+def entities_around(classifier: TokenClassifier, runs: Sequence[NameRun]) -> dict[NameRun, list[Entity]]:
     """What the model finds in each run, at the offsets of its whole text. Runs come in reading order."""
     contexts = _contexts(runs)
     distinct = list(dict.fromkeys(context.shown() for context in contexts))
@@ -42,7 +42,7 @@ def entities_around(classifier: TokenClassifier, runs: Sequence[Run]) -> dict[Ru
     return found
 
 
-def _contexts(runs: Sequence[Run]) -> list[_Context]:
+def _contexts(runs: Sequence[NameRun]) -> list[_Context]:
     """Neighbours share one, so that the model reads a list of names once and not once for each name."""
     contexts: list[_Context] = []
     for run in runs:

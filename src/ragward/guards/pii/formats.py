@@ -7,8 +7,8 @@ import regex
 from presidio_analyzer import PatternRecognizer
 from presidio_analyzer import predefined_recognizers as presidio
 
-from ragward.guards.pii.analyzer import Finder
-from ragward.guards.pii.rules import Rule, matches
+from ragward.guards.pii.analyzer import SpanRecognizer
+from ragward.guards.pii.rules import PatternRule, matches
 from ragward.guards.pii.spans import Span
 
 # Not part of a longer number, word or decimal.
@@ -36,14 +36,14 @@ _SSN = regex.compile(rf"{_START}(?!000|9)\d{{3}}(?:-\d\d-|\.\d\d\.)\d{{4}}{_END}
 _NINO = regex.compile(r"\b[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b")
 
 
-def _rules_of(recognizer: PatternRecognizer, entity: str, least_score: float = 0) -> list[Rule]:
+def _rules_of(recognizer: PatternRecognizer, entity: str, least_score: float = 0) -> list[PatternRule]:
     """Presidio's patterns and checksums, run by us because Presidio skips a pattern that times out."""
 
     def accept(value: str) -> bool:
         return recognizer.validate_result(value) is not False and not recognizer.invalidate_result(value)
 
     return [
-        Rule(entity, regex.compile(rf"(?<!\w)(?:{pattern.regex})(?!\w)"), accept)
+        PatternRule(entity, regex.compile(rf"(?<!\w)(?:{pattern.regex})(?!\w)"), accept)
         for pattern in recognizer.patterns  # type: ignore[has-type]
         if pattern.score >= least_score
     ]
@@ -64,7 +64,7 @@ def _ibans(checker: PatternRecognizer, text: str) -> Iterator[Span]:
                 break
 
 
-def _ip_addresses(rule: Rule, text: str) -> Iterator[Span]:
+def _ip_addresses(rule: PatternRule, text: str) -> Iterator[Span]:
     for span in rule.find(text):
         value, before = text[span.start : span.end], text[max(0, span.start - 30) : span.start]
         if ":" in value:
@@ -82,13 +82,13 @@ def _ip_addresses(rule: Rule, text: str) -> Iterator[Span]:
             yield span
 
 
-def format_finders() -> list[Finder]:
-    email = Rule("EMAIL_ADDRESS", _EMAIL, lambda value: not _NOT_A_MAILBOX.search(value))
-    card = Rule("CREDIT_CARD", _CARD, partial(_is_card, presidio.CreditCardRecognizer()))
+def format_finders() -> list[SpanRecognizer]:
+    email = PatternRule("EMAIL_ADDRESS", _EMAIL, lambda value: not _NOT_A_MAILBOX.search(value))
+    card = PatternRule("CREDIT_CARD", _CARD, partial(_is_card, presidio.CreditCardRecognizer()))
     numbered = [
         card,
-        Rule("US_SSN", _SSN),
-        Rule("NATIONAL_ID", _NINO),
+        PatternRule("US_SSN", _SSN),
+        PatternRule("NATIONAL_ID", _NINO),
         *_rules_of(presidio.UsItinRecognizer(), "US_ITIN", 0.5),
         *_rules_of(presidio.CryptoRecognizer(), "CRYPTO"),
         *_rules_of(presidio.ItFiscalCodeRecognizer(), "NATIONAL_ID"),
@@ -98,10 +98,10 @@ def format_finders() -> list[Finder]:
     ]
     ip_rules = _rules_of(presidio.IpRecognizer(), "IP_ADDRESS", 0.5)
     return [
-        Finder(email.find, r"@|%40|at[\])]"),
-        Finder(partial(_ibans, presidio.IbanRecognizer()), r"[A-Za-z]\d\d"),
-        Finder(lambda text: [span for rule in numbered for span in rule.find(text)], r"\d"),
-        Finder(
+        SpanRecognizer(email.find, r"@|%40|at[\])]"),
+        SpanRecognizer(partial(_ibans, presidio.IbanRecognizer()), r"[A-Za-z]\d\d"),
+        SpanRecognizer(lambda text: [span for rule in numbered for span in rule.find(text)], r"\d"),
+        SpanRecognizer(
             lambda text: [span for rule in ip_rules for span in _ip_addresses(rule, text)],
             r"\d\.\d{1,3}\.\d|:[0-9A-Fa-f]{0,4}:",
         ),

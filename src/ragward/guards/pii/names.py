@@ -13,7 +13,7 @@ import regex
 from ragward.guards.pii.contexts import entities_around
 from ragward.guards.pii.fields import fields
 from ragward.guards.pii.overlaps import Claims
-from ragward.guards.pii.runs import ACTS, INTRODUCTIONS, KIN, TITLES, Run, readable, runs
+from ragward.guards.pii.runs import ACTS, INTRODUCTIONS, KIN, TITLES, NameRun, readable, runs
 from ragward.guards.pii.scripts import NON_LATIN_LETTER
 from ragward.guards.pii.spans import Span
 from ragward.guards.pii.words import GIVEN_NAMES, LISTED_NAMES, PARTICLES, WORDS_THAT_ARE_NAMES, Words
@@ -97,13 +97,13 @@ class NameFinder:
                 if is_name and not _TITLE.fullmatch(words[0]):
                     yield Span(field.start, field.end - value.endswith("."), _PERSON)
 
-    def _decide(self, all_runs: list[Run]) -> dict[Run, Run]:
+    def _decide(self, all_runs: list[NameRun]) -> dict[NameRun, NameRun]:
         """The part of each run that is a name."""
         things = {
             run.words[0] for run in all_runs if len(run.places) == 1 and _THING_BEFORE.search(run.before())
         }
-        names: dict[Run, Run] = {}
-        doubtful: defaultdict[tuple[str, ...], list[Run]] = defaultdict(list)
+        names: dict[NameRun, NameRun] = {}
+        doubtful: defaultdict[tuple[str, ...], list[NameRun]] = defaultdict(list)
         for run in all_runs:
             if name := self._evident(run):
                 names[run] = name
@@ -122,12 +122,12 @@ class NameFinder:
                 names[run] = run
         return names
 
-    def _continues_list(self, previous: Run, run: Run) -> bool:
+    def _continues_list(self, previous: NameRun, run: NameRun) -> bool:
         is_next = previous.text is run.text and run.start - previous.end < 7
         is_listed = is_next and run.text[previous.end : run.start] in (", ", "; ", " and ", ", and ", " & ")
         return is_listed and len(run.words) > 1 and all(map(self._words.is_unknown, run.words))
 
-    def _evident(self, run: Run) -> Run | None:
+    def _evident(self, run: NameRun) -> NameRun | None:
         """The name in a run that needs no model."""
         words, before = run.words, run.before()
         titles = [index for index, word in enumerate(words[:-1]) if _TITLE.fullmatch(word)]
@@ -144,7 +144,7 @@ class NameFinder:
         is_cued = _GREETED.search(before) or _RELATED.search(before) or ACTS.match(run.after())
         return run if is_namelike and (has_initial or is_cued) else self._from_given_name(run)
 
-    def _from_given_name(self, run: Run) -> Run | None:
+    def _from_given_name(self, run: NameRun) -> NameRun | None:
         words = run.words
         for index, word in enumerate(words):
             if word.lower() in GIVEN_NAMES and not word.isupper():
@@ -155,7 +155,7 @@ class NameFinder:
                 break
         return None
 
-    def _may_hold_name(self, run: Run, things: set[str]) -> bool:
+    def _may_hold_name(self, run: NameRun, things: set[str]) -> bool:
         words = run.words
         if len(words) > 1:
             return any(map(self._is_namelike, words))
@@ -183,7 +183,7 @@ class NameFinder:
         )
         return not is_acronym and not self._words.is_common(word)
 
-    def _named_words(self, run: Run, entities: list[Entity]) -> tuple[int, int] | None:
+    def _named_words(self, run: NameRun, entities: list[Entity]) -> tuple[int, int] | None:
         words = run.words
         people = [entity for entity in entities if self._is_person(run, entity)]
         named = [
@@ -206,7 +206,7 @@ class NameFinder:
             stop -= 1
         return first, stop
 
-    def _is_person(self, run: Run, entity: Entity) -> bool:
+    def _is_person(self, run: NameRun, entity: Entity) -> bool:
         words, is_sure = run.words, entity.score >= _SURE
         if entity.label not in _MODEL_LABELS:
             # The model wavers between place and company on names from countries that it saw little of.
@@ -218,7 +218,7 @@ class NameFinder:
         is_familiar = self._words.is_proper(words[0]) or not words[0].isascii()
         return is_sure or (entity.score >= _LIKELY and (len(words) > 1 or is_familiar))
 
-    def _mentioned(self, run: Run, known: set[str]) -> Run | None:
+    def _mentioned(self, run: NameRun, known: set[str]) -> NameRun | None:
         """A surname or given name alone, when the document has the whole name elsewhere."""
         words = run.words
         starts_sentence = bool(_SENTENCE_START.search(run.before()))

@@ -24,7 +24,7 @@ def matches(pattern: regex.Pattern[str], text: str) -> list[regex.Match[str]]:
 
 
 @dataclass(frozen=True)
-class Rule:
+class PatternRule:
     entity: str
     pattern: regex.Pattern[str]  # its group `value`, if it has one, is the finding
     accept: Callable[[str], object] = bool

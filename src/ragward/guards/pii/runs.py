@@ -55,7 +55,7 @@ _NOT_IN_A_NAME = (FUNCTION_WORDS | NEVER_NAMES) - {"a", "i"}
 
 
 @dataclass(frozen=True)
-class Run:
+class NameRun:
     text: str  # the whole text, as `readable` gave it
     places: tuple[tuple[int, int], ...]  # of each word
 
@@ -77,8 +77,8 @@ class Run:
     def after(self, length: int = 40) -> str:
         return self.text[self.end : self.end + length]
 
-    def part(self, first: int, stop: int) -> "Run":
-        return Run(self.text, self.places[first:stop])
+    def part(self, first: int, stop: int) -> "NameRun":
+        return NameRun(self.text, self.places[first:stop])
 
 
 def readable(text: str, words: Words) -> str:
@@ -128,7 +128,7 @@ def _starts_name(match: regex.Match[str], words: Words) -> bool:
     return is_rare and bool(text.startswith("'s", match.end()) or ACTS.match(text, match.end()))
 
 
-def runs(text: str, claims: Claims) -> Iterator[Run]:
+def runs(text: str, claims: Claims) -> Iterator[NameRun]:
     """Runs outside what is already claimed, split at words that belong to no name."""
     for match in matches(_RUN, text):
         places: list[tuple[int, int]] = []
@@ -138,5 +138,5 @@ def runs(text: str, claims: Claims) -> Iterator[Run]:
             if end and word not in _NOT_IN_A_NAME and not is_word and claims.is_free(start, end):
                 places.append((start, end))
             elif places:
-                yield Run(text, tuple(places))
+                yield NameRun(text, tuple(places))
                 places = []

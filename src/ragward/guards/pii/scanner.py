@@ -6,14 +6,14 @@ from functools import partial
 import regex
 
 from ragward.guards.pii.addresses import addresses
-from ragward.guards.pii.analyzer import Analyzer, Finder
+from ragward.guards.pii.analyzer import Analyzer, SpanRecognizer
 from ragward.guards.pii.formats import format_finders
 from ragward.guards.pii.names import NameFinder
 from ragward.guards.pii.numbers import NumberFinder
 from ragward.guards.pii.overlaps import Claims
 from ragward.guards.pii.phrases import Phrases
 from ragward.guards.pii.plain import PlainText, spaced
-from ragward.guards.pii.rules import Rule
+from ragward.guards.pii.rules import PatternRule
 from ragward.guards.pii.scripts import NON_LATIN_LETTER, handles, names_in_other_scripts
 from ragward.guards.pii.secrets import secret_finders
 from ragward.guards.pii.settings import PiiSettings
@@ -47,25 +47,25 @@ class Scanner:
         return [span for span in claims.spans() if allowed.take(span)]
 
 
-def _finders(words: Words, settings: PiiSettings) -> list[Finder]:
+def _finders(words: Words, settings: PiiSettings) -> list[SpanRecognizer]:
     """The most certain first."""
     return [
         *map(_in_any_script, [*secret_finders(words), *format_finders()]),
         *(
-            Finder(Rule(entity, regex.compile(pattern)).find)
+            SpanRecognizer(PatternRule(entity, regex.compile(pattern)).find)
             for entity, patterns in sorted(settings.patterns.items())
             for pattern in patterns
         ),
-        Finder(NumberFinder().find, r"\d"),
-        Finder(partial(addresses, words), r"\d|(?i:corner|intersection|junction|\bliv|resid)"),
-        Finder(_phrases(settings.deny).find),
-        Finder(partial(handles, words), "@"),
-        Finder(names_in_other_scripts, NON_LATIN_LETTER),
+        SpanRecognizer(NumberFinder().find, r"\d"),
+        SpanRecognizer(partial(addresses, words), r"\d|(?i:corner|intersection|junction|\bliv|resid)"),
+        SpanRecognizer(_phrases(settings.deny).find),
+        SpanRecognizer(partial(handles, words), "@"),
+        SpanRecognizer(names_in_other_scripts, NON_LATIN_LETTER),
     ]
 
 
-def _in_any_script(finder: Finder) -> Finder:
-    return Finder(lambda text: finder.find(spaced(text)), finder.hint)
+def _in_any_script(finder: SpanRecognizer) -> SpanRecognizer:
+    return SpanRecognizer(lambda text: finder.find(spaced(text)), finder.hint)
 
 
 def _phrases(lists: Mapping[str, Sequence[str]]) -> Phrases:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
-from ragward.guards.pii.rules import Rule, matches
+from ragward.guards.pii.rules import PatternRule, matches
 from ragward.guards.pii.spans import Span
 from ragward.guards.pii.words import GIVEN_NAMES, Words
 
@@ -35,7 +35,7 @@ _ISLAND = regex.compile(
     rf"{_AFTER_LATIN}(?:{_CASED}(?: {_CASED}){{1,2}}|{_CASELESS}(?: {_CASELESS}){{1,3}}"
     rf"|[{_HAN_SURNAMES}] ?\p{{Han}}{{1,2}}|[{_KOREAN_SURNAMES}] ?\p{{Hangul}}{{2}}){_BEFORE_LATIN}"
 )
-_RULES = [Rule("PERSON", regex.compile(pattern)) for pattern in _PATTERNS]
+_RULES = [PatternRule("PERSON", regex.compile(pattern)) for pattern in _PATTERNS]
 _HANDLE = regex.compile(r"(?<![\w@./])@(?P<value>[A-Za-z][\w.-]{1,38}[^\W_])(?![\w/@(]|[.-]\w)")
 
 NON_LATIN_LETTER = r"[^\P{L}\p{Latin}]"
@@ -45,7 +45,7 @@ def names_in_other_scripts(text: str) -> Iterator[Span]:
     for rule in _RULES:
         yield from rule.find(text)
     if regex.search("[a-z]{2}", text):
-        yield from Rule("PERSON", _ISLAND).find(text)
+        yield from PatternRule("PERSON", _ISLAND).find(text)
 
 
 def handles(words: Words, text: str) -> Iterator[Span]:

@@ -5,9 +5,9 @@ from functools import partial
 
 import regex
 
-from ragward.guards.pii.analyzer import Finder
+from ragward.guards.pii.analyzer import SpanRecognizer
 from ragward.guards.pii.fields import fields
-from ragward.guards.pii.rules import Rule, any_of, matches
+from ragward.guards.pii.rules import PatternRule, any_of, matches
 from ragward.guards.pii.spans import Span
 from ragward.guards.pii.words import Words
 
@@ -89,13 +89,15 @@ def _in_columns(words: Words, text: str) -> Iterator[Span]:
                 yield Span(field.start, field.end, _SECRET)
 
 
-def secret_finders(words: Words) -> list[Finder]:
+def secret_finders(words: Words) -> list[SpanRecognizer]:
     return [
-        Finder(Rule(_SECRET, _PRIVATE_KEY).find, "PRIVATE KEY"),
-        Finder(Rule(_SECRET, _ISSUED_KEY).find, r"[\w-]{16}"),
-        Finder(Rule(_SECRET, _IN_URL, lambda value: not _STAND_IN.search(value)).find, "@"),
-        Finder(Rule(_SECRET, _IN_HEADER, _looks_random).find, "earer |Basic "),
-        Finder(Rule(_SECRET, _AFTER_CODE).find, r"\d{3}"),
-        Finder(partial(_labelled, words), "(?i)pass|pwd|kennwort|contras|secret|token|credential|key"),
-        Finder(partial(_in_columns, words), r"\|"),
+        SpanRecognizer(PatternRule(_SECRET, _PRIVATE_KEY).find, "PRIVATE KEY"),
+        SpanRecognizer(PatternRule(_SECRET, _ISSUED_KEY).find, r"[\w-]{16}"),
+        SpanRecognizer(PatternRule(_SECRET, _IN_URL, lambda value: not _STAND_IN.search(value)).find, "@"),
+        SpanRecognizer(PatternRule(_SECRET, _IN_HEADER, _looks_random).find, "earer |Basic "),
+        SpanRecognizer(PatternRule(_SECRET, _AFTER_CODE).find, r"\d{3}"),
+        SpanRecognizer(
+            partial(_labelled, words), "(?i)pass|pwd|kennwort|contras|secret|token|credential|key"
+        ),
+        SpanRecognizer(partial(_in_columns, words), r"\|"),
     ]

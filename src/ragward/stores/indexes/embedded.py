@@ -16,7 +16,7 @@ from lancedb.index import FTS, Bitmap, BTree, IvfFlat, LabelList
 
 from ragward.common.errors import ConfigurationError, PartFailedError, failing_as
 from ragward.stores.indexes.base import Hit, IndexEntry, SearchScope, Vector
-from ragward.stores.indexes.embedded_view import PARTITION_ROWS, View, partitions_of, vector_indexes
+from ragward.stores.indexes.embedded_view import PARTITION_ROWS, TableSnapshot, partitions_of, vector_indexes
 from ragward.stores.indexes.tokens import checked_keys, name_tokens
 
 _TABLE = "nodes"
@@ -41,7 +41,7 @@ _COLUMN_INDEXES = {
 class _Open(NamedTuple):
     connection: Any
     latest: Any  # the table, following every write
-    view: View
+    view: TableSnapshot
 
 
 class EmbeddedIndex:
@@ -128,7 +128,7 @@ class EmbeddedIndex:
     def close(self) -> None:
         self._open = None
 
-    def _search(self, run: Callable[[View], list[Hit]]) -> list[Hit]:
+    def _search(self, run: Callable[[TableSnapshot], list[Hit]]) -> list[Hit]:
         with _failing():
             for _ in range(_ATTEMPTS - 1):
                 # Upkeep deletes the files of old versions, also from under a search.
@@ -145,7 +145,7 @@ class EmbeddedIndex:
         if known is None:
             known = self._open = self._connect()
         elif known.latest.version != known.view.version:
-            view = View(known.connection.open_table(_TABLE), known.view)
+            view = TableSnapshot(known.connection.open_table(_TABLE), known.view)
             # A connection caches every search structure that it has read, so new ones get a new connection.
             is_alike = view.structures == known.view.structures
             known = self._open = known._replace(view=view) if is_alike else self._connect()
@@ -156,7 +156,7 @@ class EmbeddedIndex:
         connection = lancedb.connect(self._folder, session=session)
         # Without the interval, an open table never sees another process's writes.
         following = lancedb.connect(self._folder, session=session, read_consistency_interval=timedelta(0))
-        return _Open(connection, following.open_table(_TABLE), View(connection.open_table(_TABLE)))
+        return _Open(connection, following.open_table(_TABLE), TableSnapshot(connection.open_table(_TABLE)))
 
     def _create_missing_parts(self) -> None:
         connection = lancedb.connect(self._folder)

@@ -16,10 +16,10 @@ LEAST_PROBED_SHARE = 0.1
 _ALL_PARTITIONS = 1_000_000
 
 
-class View:
+class TableSnapshot:
     """`table` stays at its version, so what is learnt about it holds."""
 
-    def __init__(self, table: Any, earlier: "View | None" = None) -> None:
+    def __init__(self, table: Any, earlier: "TableSnapshot | None" = None) -> None:
         self.table = table
         self.version = table.version
         indexes = table.list_indices()

@@ -61,7 +61,7 @@ class WeaviateIndex:
             return int(self._read("Aggregate", request).single_result.objects_count)
 
     def optimize(self) -> None:
-        """Weaviate does its own upkeep."""
+        """Weaviate does its own compaction."""
 
     def purge(self) -> None:
         """Weaviate cannot be told to compact. Deleted terms leave its files with the collection."""

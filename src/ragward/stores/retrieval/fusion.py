@@ -12,12 +12,12 @@ _WIDENING = 4
 
 
 @dataclass(frozen=True)
-class Search:
+class RankedSearch:
     run: Callable[[int], list[Hit]]  # takes a limit
     weight: float
 
 
-def fuse(searches: Sequence[Search], source: NodeSource, depth: int) -> list[ScoredNode]:
+def fuse(searches: Sequence[RankedSearch], source: NodeSource, depth: int) -> list[ScoredNode]:
     """The weighted mean of each search's scores, scaled over its best `depth` readable hits.
 
     A hit that fails the recheck is dropped before scaling, so it moves no other node's score.
@@ -48,7 +48,7 @@ class _Recheck:
         self._source = source
         self._asked: set[str] = set()
 
-    def readable_hits(self, search: Search, depth: int) -> list[Hit]:
+    def readable_hits(self, search: RankedSearch, depth: int) -> list[Hit]:
         """Searches further for as long as a stale index fills places with nodes that fail the recheck."""
         limit = depth
         while True:

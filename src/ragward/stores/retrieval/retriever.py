@@ -8,7 +8,7 @@ import numpy as np
 
 from ragward.stores.indexes.base import Index, SearchScope
 from ragward.stores.retrieval.duplicates import distinct_first
-from ragward.stores.retrieval.fusion import Search, fuse
+from ragward.stores.retrieval.fusion import RankedSearch, fuse
 from ragward.stores.retrieval.settings import RetrieverSettings
 from ragward.stores.retrieval.source import NodeSource, ScoredNode
 from ragward.stores.terms import index_terms, stems
@@ -61,14 +61,16 @@ class Retriever:
             ranked[:rerank] = self._reranked(question, ranked[:rerank])
         return distinct_first(ranked, top_k)
 
-    def _by_meaning(self, question: str, turns: Sequence[str], scope: SearchScope) -> Search:
+    def _by_meaning(self, question: str, turns: Sequence[str], scope: SearchScope) -> RankedSearch:
         vector = self._embedder.embed_query(self._embed_as(question))
         for weight, turn in zip(TURN_WEIGHTS, turns, strict=False):
             vector = vector + np.float32(weight) * self._embedder.embed_query(self._embed_as(turn))
         vector = vector / np.linalg.norm(vector)
-        return Search(partial(self._index.search_vector, vector, scope), 1 - self._settings.keyword_weight)
+        return RankedSearch(
+            partial(self._index.search_vector, vector, scope), 1 - self._settings.keyword_weight
+        )
 
-    def _by_words(self, question: str, turns: Sequence[str], scope: SearchScope) -> list[Search]:
+    def _by_words(self, question: str, turns: Sequence[str], scope: SearchScope) -> list[RankedSearch]:
         """The question with its phrases and, where that is worth another search, the conversation's words.
 
         Apart, a long history cannot drown a change of subject, nor can chance phrases drown a long question.
@@ -79,7 +81,7 @@ class Retriever:
             queries.append(tuple(words))
         weight = self._settings.keyword_weight / len(queries)
         return [
-            Search(partial(self._index.search_keyword, _distinct(terms), scope), weight)
+            RankedSearch(partial(self._index.search_keyword, _distinct(terms), scope), weight)
             for terms in queries
             if terms
         ]
