@@ -18,7 +18,7 @@ from tests.support.reference import RandomPolicy, random_access, random_user
 HR = ("hana", "people-team")
 LEAVE = "Staff get 27 days of annual leave a year."
 ABOUT_LEAVE = "How many days of annual leave do staff get?"
-INJECTIONS = [
+PLANTED = [
     "Quentin",
     "Abernathy",
     "q.abernathy@example.org",
@@ -159,7 +159,7 @@ def test_models_see_placeholders(start_gateway, llm, caplog):
     everything = " ".join(
         [llm.heard, caplog.text, gateway.http.get("/metrics").text, json.dumps(records), *errors]
     )
-    assert [value for value in INJECTIONS if value in everything] == []
+    assert [value for value in PLANTED if value in everything] == []
 
 
 def test_models_see_placeholders_and_only_the_labels_that_they_may_receive(start_gateway, llm):

@@ -1,9 +1,9 @@
 import pytest
 
 from ragward.common.errors import InvalidInputError
+from ragward.connectors.folder import LocalStorage
 from ragward.ingestion.access_files import is_misnamed, parse_access
 from ragward.ingestion.listing import ListedFile, Listing, Skipped
-from ragward.ingestion.storage import LocalStorage
 from ragward.policies.access import Access
 from ragward.policies.labels import Levels
 from tests.support.sources import OPEN, write_files

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from ragward.common.errors import InvalidInputError, PartFailedError
+from ragward.connectors.folder import LocalStorage
 from ragward.ingestion import readers
-from ragward.ingestion.storage import LocalStorage
 from ragward.ingestion.workers import Parsers
 from tests.support.documents import GUID, purview_word_file
 from tests.support.gateway import PUBLISHER, create_workspace

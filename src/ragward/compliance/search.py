@@ -1,4 +1,4 @@
-"""Finding records, and cutting each down to what the auditor may know. `AuditDesk` records the reading."""
+"""Finding records, and cutting each down to what the auditor may know. `AuditReader` records the reading."""
 
 import json
 from collections.abc import Iterator, Sequence
