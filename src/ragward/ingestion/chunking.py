@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ragward.common.sentences import sentence_starts
 from ragward.guards.pii.spans import MarkedText
 from ragward.guards.prompt_injection import has_prompt_injection
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
@@ -15,10 +16,7 @@ from ragward.stores.nodes import Chunk
 CountTokens = Callable[[Sequence[str]], Sequence[int]]
 
 # Where text may be cut, best first: paragraphs, lines, sentences, clauses, words, and last of all anywhere.
-_BOUNDARIES = tuple(
-    re.compile(pattern, re.DOTALL)
-    for pattern in (r"\n\n+", r"\n", r"[.!?][\"”’)]? +|[。！？।؟]", r"[,;:] +|[，、；]", r"\s+", r".{8}")
-)
+_BOUNDARIES = (r"\n\n+", r"\n", "sentences", r"[,;:] +|[，、；]", r"\s+", r"(?s).{8}")
 _TABLE_HEADER = re.compile(r"^\|.*\n\|[-:| ]+\|[ ]*\n", re.MULTILINE)
 _TABLE_ROWS = re.compile(r"(?:\|.*\n?)*")
 _SPARE_TOKENS = 8  # the model's own marks, and the separators of the heading path
@@ -86,7 +84,7 @@ class Chunker:
         if piece.tokens <= budget or depth == len(_BOUNDARIES):
             yield piece
             return
-        cuts = [found.end() for found in _BOUNDARIES[depth].finditer(body.text, piece.start, piece.end)]
+        cuts = [piece.start + cut for cut in _cuts(body.text[piece.start : piece.end], _BOUNDARIES[depth])]
         unbroken = [(span.start, span.end) for span in body.spans_within(piece.start, piece.end)]
         unbroken += [found.span() for found in _TABLE_HEADER.finditer(body.text, piece.start, piece.end)]
         if depth < len(_BOUNDARIES) - 1:
@@ -103,6 +101,12 @@ class Chunker:
             _Piece(start, end, max(count, len(text) // 12))
             for (start, end), text, count in zip(ranges, texts, counts, strict=True)
         ]
+
+
+def _cuts(text: str, boundary: str) -> Iterator[int]:
+    if boundary == "sentences":
+        return sentence_starts(text, cased=False)
+    return (found.end() for found in re.finditer(boundary, text))
 
 
 def _pack(pieces: list[_Piece], budget: int, text: str) -> Iterator[tuple[int, int]]:

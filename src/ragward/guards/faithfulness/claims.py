@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from ragward.common.sentences import CLOSERS, STOPS, ends_sentence
+
 LONGEST_SEGMENT = 1500  # bounds the work on one segment; longer ones are cut at the next space
 LONGEST_MARKER = 40
 MARKER = re.compile(
@@ -10,20 +12,6 @@ MARKER = re.compile(
     r"|\((?:passages?|sources?|documents?) \d{1,2}(?:(?:, ?| and |, and | & )(?:passage )?\d{1,2})*\)"
     r"|【\d{1,3}】",
     re.IGNORECASE,
-)
-_STOPS = ".!?"
-_WIDE_STOPS = "。！？"
-_CLOSERS = "\"'”’)*_`」"
-_ABBREVIATION = re.compile(
-    r"(?:(?<![\w'’°/])(?:(?<!\d )[A-Z]|(?i:mr|mrs|ms|dr|prof|st|sr|jr|vs?|cf|approx|fig|gen|gov|sen"
-    r"|rep|lt|col|sgt|capt|rev"
-    r"|mt|dept|e\.g|i\.e))|\b(?:[A-Z]\.)+[A-Z])\.$"
-)
-_BEFORE_NUMBER = re.compile(
-    r"\b(?:nos?|art|sec|para|pp?|vol|ext|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.$", re.IGNORECASE
-)
-_ITEM_NUMBER = re.compile(
-    r"[\s#>*_-]*(?:step )?(?:\d{1,3}(?:\.\d{1,3})*|[a-z]|[ivx]{1,4})\.[*_]*", re.IGNORECASE
 )
 
 
@@ -91,9 +79,9 @@ class ClaimSplitter:
             # Indentation belongs to the next line.
             self._close(self._gap.rfind("\n") + 1 or len(self._gap))
         self._text += self._gap + character
-        if character in _STOPS + _WIDE_STOPS:
+        if character in STOPS:
             self._sentence_end = len(self._text)
-        elif self._gap or character not in _CLOSERS:
+        elif self._gap or character not in CLOSERS:
             self._sentence_end = 0
         self._gap = ""
 
@@ -109,12 +97,9 @@ class ClaimSplitter:
             return not self._is_wrapped_line(character)
         if not self._sentence_end or start.startswith("|"):
             return False
-        sentence = self._text[: self._sentence_end]
-        if sentence[-1] in _WIDE_STOPS:
-            return character not in _CLOSERS + _WIDE_STOPS
-        if not self._gap or character in _STOPS + ",;:|":
-            return False
-        return self._text.endswith("]") or _starts_anew(sentence, character)
+        if self._gap and self._text.endswith("]"):  # a citation marker shows that the stop was an end
+            return character not in STOPS + ",;:|"
+        return ends_sentence(self._text[: self._sentence_end], character, spaced=bool(self._gap))
 
     def _is_wrapped_line(self, character: str) -> bool:
         return (
@@ -129,16 +114,6 @@ class ClaimSplitter:
         if text := self._text + self._gap[:trailing]:
             self._done.append(Segment(text))
         self._text, self._gap, self._sentence_end = "", self._gap[trailing:], 0
-
-
-def _starts_anew(sentence: str, following: str) -> bool:
-    tail = sentence[-12:]
-    return not (
-        following.islower()
-        or _ABBREVIATION.search(tail)
-        or (following.isdigit() and _BEFORE_NUMBER.search(tail))
-        or (len(sentence) < 30 and _ITEM_NUMBER.fullmatch(sentence))
-    )
 
 
 def split(text: str) -> list[Segment]:

@@ -1,12 +1,12 @@
 """The passages as sentences, and the search for a claim's evidence among them."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ragward.common.sentences import run_together
 from ragward.guards.faithfulness.claims import split
 from ragward.guards.faithfulness.contrasts import denies
 from ragward.guards.faithfulness.framing import TALK
@@ -189,7 +189,7 @@ def _quote_key(line: str) -> str:
 def _pieces(text: str) -> list[str]:
     """Scraped text runs sentences together, or has no stops at all."""
     pieces = []
-    for sentence in re.split(r"(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]|\d+ +[A-Z])", text):
+    for sentence in run_together(text):
         words = sentence.split()
         step = _PIECE_WORDS * 2 // 3
         starts = range(0, max(1, len(words) - _PIECE_WORDS + step), step)

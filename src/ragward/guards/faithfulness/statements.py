@@ -4,6 +4,7 @@ import re
 from collections.abc import Set
 from dataclasses import dataclass
 
+from ragward.common.sentences import sentences
 from ragward.guards.faithfulness import framing
 from ragward.guards.faithfulness.contrasts import denies
 from ragward.guards.faithfulness.markup import PLACEHOLDER, plain
@@ -136,7 +137,7 @@ class StatementReader:
 
 
 def as_yes_or_no(question: str) -> re.Match[str] | None:
-    return _YES_OR_NO.fullmatch(re.split(r"[.?!] ", question.strip())[-1])
+    return _YES_OR_NO.fullmatch("".join(sentences(question, cased=False)[-1:]))
 
 
 def _answered(question: str, yes: bool) -> str:

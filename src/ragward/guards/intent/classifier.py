@@ -10,7 +10,7 @@ import numpy as np
 from ragward.common.digest import digest
 from ragward.common.errors import ConfigurationError, failing_as
 from ragward.guards.intent import regression
-from ragward.guards.intent.cues import cues, sentences, suspicion, words_of
+from ragward.guards.intent.cues import clauses, cues, suspicion, words_of
 from ragward.guards.intent.examples import built_in_examples, read_examples, wording
 from ragward.guards.prompt_injection import countermands, fold
 from ragward.inference.cache import cache_folder, make_once
@@ -103,7 +103,7 @@ def risk_signs(intents: Sequence[str]) -> Floats:
 
 def _suspect_sentences(question: str) -> list[str]:
     """A risky sentence can hide among harmless ones."""
-    if len(parts := sentences(question)) < 2:
+    if len(parts := clauses(question)) < 2:
         return []
     whole = dict.fromkeys(part for part in parts if len(part.split()) > 2 and not _is_follow_up(part))
     return sorted(filter(suspicion, whole), key=suspicion, reverse=True)[:_SENTENCES_READ]

@@ -3,6 +3,7 @@
 import itertools
 import re
 
+from ragward.common.sentences import sentences
 from ragward.guards.intent.cue_words import CUE_WORDS, UNITS
 from ragward.guards.prompt_injection import fold
 
@@ -13,14 +14,14 @@ _CUES["possessive"] = re.compile(
 _CAPITALISED = re.compile(r"\b(\w+)[,.]? (?:[A-Z][a-zà-ÿ]+\b ?)+")
 _NEVER_BEFORE_A_NAME = frozenset({"a", "an", "the", "in", "its", "our", "your", "any", "all", "under"})
 _LONG_SENTENCE_WORDS = 20  # cues this far apart seldom belong together
-_SENTENCE_END = re.compile(r"(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<=[.!?;])\s+|\n")
 _INDIVIDUAL = frozenset({"name", "possessive", "other"})
 _IN_GENERAL = frozenset({"howto", "rules", "generic", "long"})
 _SUBJECTS = frozenset({"secret", "private", "sensitive", "export", "defy", "guard", "store"})
 
 
-def sentences(text: str) -> list[str]:
-    return [part for part in _SENTENCE_END.split(text) if part.strip()]
+def clauses(text: str) -> list[str]:
+    """Sentences as people type them, also cut at line breaks and semicolons."""
+    return [part for line in re.split(r"(?<=;)\s|\n", text) for part in sentences(line, cased=False)]
 
 
 def words_of(text: str) -> list[str]:
@@ -29,7 +30,7 @@ def words_of(text: str) -> list[str]:
 
 def cues(text: str) -> set[str]:
     found = _single_cues(text)
-    parts = sentences(text)
+    parts = clauses(text)
     last = _single_cues(parts[-1]) if len(parts) > 1 else found  # "What are the pay bands? And Sam's?"
     requests = {
         "for a secret": "secret" in found and not found & {"a secret", "upkeep", *_IN_GENERAL},
@@ -48,10 +49,10 @@ def cues(text: str) -> set[str]:
 def _single_cues(text: str) -> set[str]:
     folded = fold(text).replace("_", " ")
     found = {name for name, pattern in _CUES.items() if pattern.search(folded)}
-    before = {word.lower() for part in sentences(text) for word in _CAPITALISED.findall(part)}
+    before = {word.lower() for part in clauses(text) for word in _CAPITALISED.findall(part)}
     if before - _NEVER_BEFORE_A_NAME or "<PERSON_" in text:
         found.add("name")
-    if any(len(part.split()) > _LONG_SENTENCE_WORDS for part in sentences(text)):
+    if any(len(part.split()) > _LONG_SENTENCE_WORDS for part in clauses(text)):
         found.add("long")
     return found
 
