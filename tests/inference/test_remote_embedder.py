@@ -17,7 +17,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.keys.append(self.headers["Authorization"])
         self.server.texts += texts
         data = [{"index": index, "embedding": [len(text), 4]} for index, text in enumerate(texts)]
-        status, body = self.server.fault or (200, {"data": data[::-1]})
+        usual = self.server.fault or (200, {"data": self.server.arrange(data)})
+        status, body = self.server.once.pop() if self.server.once else usual
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
@@ -31,6 +32,7 @@ class Handler(BaseHTTPRequestHandler):
 def endpoint():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.keys, server.texts, server.fault = [], [], None
+        server.arrange, server.once = lambda data: data[::-1], []
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -105,3 +107,22 @@ def test_intent_never_sends_a_question_out(endpoint):
     with pytest.raises(ConfigurationError, match="needs a local embedder"):
         IntentClassifier(models_at(endpoint).embedder)
     assert not endpoint.keys
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda data: [{"embedding": data[0]["embedding"]}, *data[1:]],  # Gemini leaves out a zero
+        lambda data: [*data[1:], {"index": None, "embedding": data[0]["embedding"]}],
+        lambda data: [{"embedding": item["embedding"]} for item in data],
+    ],
+)
+def test_vectors_without_an_index_keep_their_place(endpoint, arrange):
+    endpoint.arrange = arrange
+    vectors = models_at(endpoint).embedder.embed_documents(["x", "xx", "xxx"])
+    assert vectors[:, 0] / vectors[:, 1] * 4 == pytest.approx([1, 2, 3])
+
+
+def test_a_busy_endpoint_is_tried_once_more(endpoint):
+    endpoint.once = [(429, {})]
+    assert models_at(endpoint).embedder.embed_query("xxx") == pytest.approx([0.6, 0.8])

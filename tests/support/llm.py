@@ -1,6 +1,7 @@
 """A recording stand-in for a remote LLM, on loopback."""
 
 import json
+import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,11 +10,17 @@ import pytest
 
 
 class FakeLlm:
-    """`reply` is a text, or a function of the request's body. `fault` makes it misbehave."""
+    """`reply` is a text, or a function of the request's body. `fault` makes it misbehave.
+
+    `refusal` is a function of the body too: a status and an error's body, or None to take the request.
+    """
 
     def __init__(self, reply="The documents do not say.", delay=0.0, piece=7):
         self.reply, self.delay, self.piece = reply, delay, piece
         self.fault = None  # an HTTP status, "hang", "break", "empty", "filter", "length" or "whole"
+        self.refusal = lambda body: None
+        self.delta = lambda text: {"content": text}
+        self.ending = None  # the last chunk with a choice, if not the usual one
         self.requests = []
         self.last_token_at = 0.0
         self.hung_up = threading.Event()
@@ -66,6 +73,9 @@ class _Handler(BaseHTTPRequestHandler):
         text = llm.reply(body) if callable(llm.reply) else llm.reply
         if llm.fault == "hang":
             llm._stopping.wait(60)
+        elif refusal := llm.refusal(body):
+            self._start(refusal[0], "application/json")
+            self.wfile.write(json.dumps(refusal[1]).encode())
         elif isinstance(llm.fault, int):
             self._start(llm.fault, "application/json")
             self.wfile.write(json.dumps({"error": {"message": f"rejected: {body}"}}).encode())
@@ -92,13 +102,13 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send({"choices": []})
             for start in range(0, len(part), llm.piece):
                 time.sleep(llm.delay)
-                self._send({"choices": [{"index": 0, "delta": {"content": part[start : start + llm.piece]}}]})
+                self._send({"choices": [{"index": 0, "delta": llm.delta(part[start : start + llm.piece])}]})
         llm.last_token_at = time.perf_counter()
         if llm.fault == "break":
             return
         if llm.fault != "empty":
             reason = {"filter": "content_filter", "length": "length"}.get(llm.fault, "stop")
-            self._send({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]})
+            self._send(llm.ending or {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]})
         self._send({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 20}})
         self.wfile.write(b"data: [DONE]\n\n")
 
@@ -110,3 +120,10 @@ class _Handler(BaseHTTPRequestHandler):
 def llm():
     with FakeLlm() as server:
         yield server
+
+
+@pytest.fixture
+def every_host_is_local(monkeypatch):
+    """Any name resolves to loopback, so a stand-in can bear a real service's."""
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **more: resolve("127.0.0.1", *rest, **more))

@@ -1,10 +1,14 @@
 """S3-compatible storage."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 from ragward.common.errors import ConfigurationError, InvalidInputError
+from ragward.common.outbound import authorities_file
+from ragward.identity.loopback import is_loopback
 from ragward.ingestion.storage import S3_SCHEME, Entry
 
 
@@ -14,8 +18,15 @@ class S3Storage:
     def __init__(self) -> None:
         import fsspec
 
+        endpoint = urlsplit(os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL", ""))
         try:
-            self._files = fsspec.filesystem("s3", use_listings_cache=False, skip_instance_cache=True)
+            self._files = fsspec.filesystem(
+                "s3",
+                use_listings_cache=False,
+                skip_instance_cache=True,
+                client_kwargs={"verify": authorities_file("AWS_CA_BUNDLE", "REQUESTS_CA_BUNDLE")},
+                config_kwargs={"proxies": {} if is_loopback(endpoint.hostname) else None},
+            )
         except ImportError:
             raise ConfigurationError('Reading from S3 needs an extra: pip install ".[s3]"') from None
 

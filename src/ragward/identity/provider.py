@@ -15,6 +15,7 @@ from joserfc.errors import JoseError
 from joserfc.jwk import Key, import_key
 
 from ragward.common.errors import ConfigurationError, PartFailedError
+from ragward.common.outbound import LOOPBACK_IS_DIRECT, trusted_authorities
 from ragward.identity.loopback import is_protected_url
 from ragward.identity.settings import DISCOVERY_PATH, OidcSettings
 
@@ -48,7 +49,7 @@ class IdentityProvider:
     def __init__(self, settings: OidcSettings, clock: Callable[[], float]) -> None:
         self.settings = settings
         self._clock = clock
-        self._tls = httpx2.create_ssl_context()  # slow to make, so not made on the event loop
+        self._transport: dict[str, Any] = {"verify": trusted_authorities(), "mounts": LOOPBACK_IS_DIRECT}
         self._published: Published | None = None
         self._fetching: asyncio.Task[None] | None = None
         self._failure: str | None = None
@@ -91,7 +92,7 @@ class IdentityProvider:
         if secret and isinstance(methods, list) and "client_secret_basic" not in methods:
             options["token_endpoint_auth_method"] = "client_secret_post"
         client = AsyncOAuth2Client(
-            self.settings.client_id, secret, verify=self._tls, timeout=TIMEOUT_SECONDS, **options
+            self.settings.client_id, secret, timeout=TIMEOUT_SECONDS, **self._transport, **options
         )
         async with _reaching(doing), client:
             yield client
@@ -132,7 +133,7 @@ class IdentityProvider:
         issuer = self.settings.issuer
         async with (
             _reaching(f"fetch the keys of {issuer}"),
-            httpx2.AsyncClient(verify=self._tls, timeout=TIMEOUT_SECONDS) as http,
+            httpx2.AsyncClient(timeout=TIMEOUT_SECONDS, **self._transport) as http,
         ):
             metadata = (await http.get(issuer.rstrip("/") + DISCOVERY_PATH)).raise_for_status().json()
             if metadata["issuer"] != issuer:

@@ -13,14 +13,22 @@ class LlmSettings(StrictModel):
     )
     model: str = Field(min_length=1, description="The model's name; on Azure, the deployment's.")
     api_key_env: str | None = Field(None, description="The variable that holds the key, if one is needed.")
+    headers_env: str | None = Field(
+        None, description="The variable that holds further headers, one `Name: value` a line."
+    )
     api_version: str | None = Field(None, description="Set this for Azure OpenAI's deployment routes.")
     timeout_seconds: float = Field(60, gt=0, description="The deadline for a whole answer.")
     context_tokens: int = Field(4096, ge=512, description="The model's window. Passages are packed to fit.")
     answer_tokens: int = Field(700, ge=16, description="The longest answer, reasoning included.")
     token_limit_parameter: Literal["max_tokens", "max_completion_tokens"] = Field(
-        "max_tokens", description="OpenAI's reasoning models need `max_completion_tokens`."
+        "max_tokens", description="`max_tokens` gives way to the other if the server asks for that."
     )
-    temperature: float | Literal["default"] = Field(0, description='`"default"` leaves it to the model.')
+    temperature: float | Literal["default"] = Field(
+        0, description='`"default"` leaves it to the model, and so does 0 where the model refuses it.'
+    )
+    untagged_reasoning: bool = Field(
+        False, description="Hold back every reply until it ends, as its reasoning may have no opening tag."
+    )
 
     @model_validator(mode="after")
     def _leave_room_for_passages(self) -> "LlmSettings":

@@ -94,7 +94,7 @@ class Models:
         return self._once((role, name), open_model)
 
     def _remote(self, name: str) -> Embedder:
-        from ragward.inference.remote_embedder import RemoteEmbedder  # the OpenAI client is slow to import
+        from ragward.inference.remote_embedder import RemoteEmbedder  # the HTTP client is slow to import
 
         if self.settings.remote_embedder is None:
             raise ConfigurationError(f"The embedder {name} needs its endpoint. Set [models.remote_embedder].")

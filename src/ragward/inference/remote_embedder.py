@@ -1,13 +1,17 @@
 """An embedder behind an OpenAI-compatible endpoint. Callers mask what they give it."""
 
 import os
+import time
 from collections.abc import Sequence
+from typing import Any
 
+import httpx2
 import numpy as np
-import openai
 
 from ragward.common.errors import ConfigurationError, PartFailedError, failing_as
+from ragward.common.outbound import LOOPBACK_IS_DIRECT, UNTRUSTED, is_untrusted, trusted_authorities
 from ragward.inference.embedder import Embedder
+from ragward.inference.endpoint import headers_for, route
 from ragward.inference.scheduler import Floats
 from ragward.inference.settings import RemoteEmbedderSettings
 
@@ -22,13 +26,17 @@ class RemoteEmbedder(Embedder):
 
     def __init__(self, id: str, model: str, settings: RemoteEmbedderSettings) -> None:
         super().__init__(id, settings.window)
-        # With no key at all, the client would send OPENAI_API_KEY to whichever endpoint this is.
-        key = os.environ.get(settings.api_key_env) if settings.api_key_env else "none"
-        if not key:
+        key = os.environ.get(settings.api_key_env, "").strip() if settings.api_key_env else "none"
+        if not key or not key.isascii():
             raise ConfigurationError(f"Set {settings.api_key_env} to the remote embedder's API key.")
-        self._client = openai.OpenAI(
-            base_url=settings.base_url, api_key=key, timeout=settings.timeout_seconds, max_retries=1
+        self._url = route(settings.base_url, "embeddings")
+        self._client = httpx2.Client(
+            headers=headers_for(settings.base_url, {"Authorization": f"Bearer {key}"}, settings.headers_env),
+            verify=trusted_authorities(),
+            mounts=LOOPBACK_IS_DIRECT,
+            timeout=settings.timeout_seconds,
         )
+        self._longest_pause = settings.timeout_seconds
         self._model = model
         self._dimensions = 0
 
@@ -47,11 +55,32 @@ class RemoteEmbedder(Embedder):
 
     def _request(self, texts: list[str]) -> Floats:
         with failing_as(_PART, _REMEDY):
-            reply = self._client.embeddings.create(model=self._model, input=texts, encoding_format="float")
-            by_index = {item.index: item.embedding for item in reply.data}
-            vectors = np.array([by_index[index] for index in range(len(texts))], np.float32)
+            items = self._post({"model": self._model, "input": texts, "encoding_format": "float"})
+            # Gemini leaves out an index that is 0.
+            by_index = {item.get("index") or 0: item for item in items}
+            ordered = by_index if any(by_index) else items
+            vectors = np.array([ordered[index]["embedding"] for index in range(len(texts))], np.float32)
             _, width = vectors.shape
         if not width or self._dimensions not in (0, width) or not np.isfinite(vectors).all():
             raise PartFailedError(_PART, f"its vectors are empty, not finite or of a new size. {_REMEDY}")
         self._dimensions = width
         return vectors
+
+    def _post(self, body: dict[str, Any], *, may_retry: bool = True) -> Any:
+        pause = 0.5
+        try:
+            response = self._client.post(self._url, json=body)
+        except httpx2.TransportError as error:
+            unreachable = f"is unreachable ({type(error).__name__}). {_REMEDY}"
+            fault = UNTRUSTED if is_untrusted(error) else unreachable
+        else:
+            if response.is_success:
+                return response.json()["data"]
+            fault = f"answered HTTP {response.status_code}. {_REMEDY}"
+            may_retry &= response.is_server_error or response.status_code in (408, 409, 429)
+            if (asked := response.headers.get("retry-after", "")).isdecimal():
+                pause = min(int(asked), self._longest_pause)
+        if not may_retry:
+            raise PartFailedError(_PART, f"it {fault}")
+        time.sleep(pause)
+        return self._post(body, may_retry=False)

@@ -14,6 +14,9 @@ class RemoteEmbedderSettings(StrictModel):
     base_url: WebAddress = Field("https://api.openai.com/v1", description="An OpenAI-compatible endpoint.")
     model: str = Field("text-embedding-3-small", min_length=1, description="The endpoint's name for it.")
     api_key_env: str | None = Field(None, description="The variable that holds the key, if one is needed.")
+    headers_env: str | None = Field(
+        None, description="The variable that holds further headers, one `Name: value` a line."
+    )
     window: int = Field(512, ge=64, description="The most tokens in one text; chunks are cut to fit.")
     timeout_seconds: float = Field(30, gt=0, description="How long one request may take.")
 

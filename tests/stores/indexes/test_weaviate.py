@@ -2,8 +2,6 @@
 
 import copy
 import socket
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
 
 import pytest
 
@@ -16,6 +14,7 @@ from ragward.stores.indexes.tokens import name_tokens
 from ragward.stores.indexes.weaviate import WeaviateIndex, scope_filter
 from ragward.stores.indexes.weaviate_link import WeaviateLink
 from tests.support.indexes import DIMENSIONS, entry, ids, index_opener, key, put, scope, unit
+from tests.support.servers import self_signed
 from tests.support.weaviate import WeaviateCluster, require_weaviate_program
 
 
@@ -128,29 +127,6 @@ def guarded(tmp_path_factory):
         tls=self_signed(tmp_path_factory.mktemp("tls")), QUERY_MAXIMUM_RESULTS=20
     ) as cluster:
         yield cluster
-
-
-def self_signed(folder):
-    from cryptography import x509
-    from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
-
-    private, name, now = (
-        ec.generate_private_key(ec.SECP256R1()),
-        x509.Name.from_rfc4514_string("CN=test"),
-        datetime.now(UTC),
-    )
-    builder = x509.CertificateBuilder(
-        name, name, private.public_key(), 1, now - timedelta(1), now + timedelta(1)
-    )
-    addresses = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
-    certificate = builder.add_extension(addresses, critical=False).sign(private, hashes.SHA256())
-    pem = serialization.Encoding.PEM
-    (folder / "cert.pem").write_bytes(certificate.public_bytes(pem))
-    (folder / "key.pem").write_bytes(
-        private.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    return folder / "cert.pem", folder / "key.pem"
 
 
 def test_deletion_goes_on_past_the_server_s_limit(guarded):
