@@ -63,7 +63,7 @@ def readable_by(principal: Principal, inventory: DocumentInventory, snapshot: Sn
         for entry in inventory.all()
         if (reading := _reading(rights, entry, snapshot))
     )
-    roles = sorted(rights.names - principal.subjects)
+    roles = sorted(name for name in rights.names if name.startswith("role:"))
     return {"name": principal.name, "groups": sorted(principal.groups), "roles": roles} | listing(rows)
 
 

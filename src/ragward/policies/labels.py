@@ -8,6 +8,7 @@ from typing import Any
 from ragward.common.digest import digest
 from ragward.common.errors import InvalidInputError
 from ragward.common.strict import suggest
+from ragward.policies.principals import deniable
 
 DEFAULT_LEVELS = ("public", "internal", "confidential", "restricted")
 
@@ -65,15 +66,21 @@ class Acl:
     denied: frozenset[str] = frozenset()
 
     def admits(self, names: frozenset[str]) -> bool:
-        return not names.isdisjoint(self.readers) and names.isdisjoint(self.denied)
+        return not names.isdisjoint(self.readers) and (
+            not self.denied or self.denied.isdisjoint(deniable(names))
+        )
 
 
 @dataclass(frozen=True)
 class AccessFilter:
-    """`label in labels AND readers overlaps names AND NOT denied overlaps names`."""
+    """`label in labels AND readers overlaps names AND NOT denied overlaps deniable`."""
 
     labels: frozenset[str]  # keys of the labels that Casbin allows
     names: frozenset[str]
+
+    @property
+    def deniable(self) -> frozenset[str]:
+        return deniable(self.names)
 
     @property
     def admits_nothing(self) -> bool:

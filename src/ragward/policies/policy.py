@@ -12,7 +12,8 @@ import casbin
 from ragward.common.errors import failing_as
 from ragward.policies.labels import Label, Levels
 from ragward.policies.parser import parse_policy
-from ragward.policies.rules import Rule, Scope
+from ragward.policies.principals import DENY_ONLY, parent_groups
+from ragward.policies.rules import Rule, Scope, applies_to
 
 
 def starter_policy() -> str:
@@ -33,7 +34,7 @@ class Policy:
     ) -> None:
         self.levels = levels
         self.rules, self.memberships = parse_policy(text, levels, entities, name)
-        self._subjects = frozenset(rule.subject for rule in self.rules)
+        self._subjects = frozenset(mark + rule.subject for rule in self.rules for mark in ("", DENY_ONLY))
         self._scopes = {rule.scope_text: rule.scope for rule in self.rules}
         self._roles = self._resolve_roles()
         self._enforcer = self._new_enforcer()
@@ -43,8 +44,9 @@ class Policy:
         self._allowed = lru_cache(maxsize=1024)(self._compile)
 
     def names(self, subjects: frozenset[str]) -> frozenset[str]:
-        """The subjects with every role that they hold."""
-        return subjects.union(*(self._roles[subject] for subject in subjects & self._roles.keys()))
+        """The subjects with their roles and, for denies only, their parent groups with theirs."""
+        held = self._with_roles(subjects)
+        return held | {DENY_ONLY + name for name in self._with_roles(parent_groups(subjects)) - held}
 
     def decide(self, names: frozenset[str], action: str, label: Label) -> PolicyDecision:
         return self._decide(names & self._subjects, action, label)
@@ -63,6 +65,9 @@ class Policy:
         highest = self.levels.names[-1]
         scopes = {frozenset(), *(rule.scope for rule in self._candidates(names, action))}
         return all(self.decide(names, action, _barest_label(scope, highest)).allowed for scope in scopes)
+
+    def _with_roles(self, subjects: frozenset[str]) -> frozenset[str]:
+        return subjects.union(*(self._roles[subject] for subject in subjects & self._roles.keys()))
 
     def _compile(self, names: frozenset[str], action: str, labels: frozenset[Label]) -> frozenset[str]:
         return frozenset(label.key for label in labels if self._decide(names, action, label).allowed)
@@ -91,7 +96,8 @@ class Policy:
         seen = set()
         for rule in self.rules:
             meaning = (rule.scope, rule.level, rule.effect)
-            if rule.subject in names and _action_matches(action, rule.action) and meaning not in seen:
+            applies = applies_to(names, rule.subject, rule.effect)
+            if applies and _action_matches(action, rule.action) and meaning not in seen:
                 seen.add(meaning)
                 index[min(rule.scope, default=None)].append(rule)
         return dict(index)
@@ -109,7 +115,7 @@ class Policy:
         model = casbin.Model()
         model.load_model_from_text(resources.files(__package__).joinpath("model.conf").read_text())
         enforcer = casbin.Enforcer(model)
-        enforcer.add_function("holds", lambda names, subject: subject in names)
+        enforcer.add_function("holds", applies_to)
         enforcer.add_function("actionMatches", _action_matches)
         enforcer.add_function("inScope", lambda label, scope: self._scopes[scope] <= label.conditions)
         enforcer.add_function("levelCovers", self._level_covers)

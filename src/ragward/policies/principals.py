@@ -1,6 +1,7 @@
 """Callers, and the names by which policy and ACLs refer to them."""
 
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ragward.common.errors import InvalidInputError
@@ -8,6 +9,9 @@ from ragward.common.errors import InvalidInputError
 EVERYONE = "everyone"
 READER_KINDS = ("user", "group", "role")
 MAX_NAME_LENGTH = 512
+# Marks a name that a caller has only through a group above their own. Nobody can write such a name in an
+# allow or among readers, so it grants nothing.
+DENY_ONLY = "deny-only:"
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,23 @@ class Principal:
         """The caller's names before roles. The prefixes keep a user called `hr` from being that role."""
         names = [self.name, EVERYONE, *(f"group:{group}" for group in self.groups)]
         return frozenset(map(composed, names))
+
+
+def parent_groups(names: Iterable[str]) -> frozenset[str]:
+    """`group:/a` and `group:/a/b` for `group:/a/b/c`. Only a name that starts with a slash is a path."""
+    root = "group:/"
+    return frozenset(
+        name[:end]
+        for name in names
+        if name.startswith(root)
+        for end in range(len(root) + 1, min(len(name), MAX_NAME_LENGTH + 1))
+        if name[end] == "/"
+    )
+
+
+def deniable(names: Iterable[str]) -> frozenset[str]:
+    """The names under which a deny reaches a caller who has these."""
+    return frozenset(name.removeprefix(DENY_ONLY) for name in names)
 
 
 def composed(text: str) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 
 from ragward.policies.labels import Acl, Label
 from ragward.policies.policy import Policy
-from ragward.policies.principals import EVERYONE
+from ragward.policies.principals import EVERYONE, deniable
 
 
 def likely_mistakes(policy: Policy, labels: Collection[Label]) -> Iterator[str]:
@@ -72,7 +72,9 @@ def differences(old: Policy, new: Policy, documents: Iterable[tuple[str, Label, 
 
     def admitted(policy: Policy, subject: str, acl: Acl) -> bool:
         own = names(policy, subject)
-        return own.isdisjoint(acl.denied) and not acl.readers.isdisjoint(own | members(policy, subject))
+        return deniable(own).isdisjoint(acl.denied) and not acl.readers.isdisjoint(
+            own | members(policy, subject)
+        )
 
     found: dict[tuple[str, str], dict[bool, list[str]]] = defaultdict(lambda: {True: [], False: []})
     for document_id, label, acl in documents:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ragward.common.errors import ForbiddenError
 from ragward.policies.labels import AccessFilter, Acl, Label
 from ragward.policies.policy import Policy
+from ragward.policies.principals import deniable
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,7 @@ class Rights:
     policy: Policy
     policy_version: int
     labels: frozenset[Label]  # every distinct label in the catalog
-    names: frozenset[str]  # the caller's subjects and roles
+    names: frozenset[str]  # the caller's subjects and roles, as `Policy.names` gives them
 
     def may(self, action: str, label: Label) -> bool:
         return self.policy.decide(self.names, action, label).allowed
@@ -43,7 +44,7 @@ class Rights:
     def explain_read(self, label: Label, acl: Acl) -> tuple[bool, list[str]]:
         """Whether the caller reads a node, with the rule and the ACL entry that decided."""
         decision = self.policy.decide(self.names, "read", label)
-        readers, denied = sorted(self.names & acl.readers), sorted(self.names & acl.denied)
+        readers, denied = sorted(self.names & acl.readers), sorted(deniable(self.names) & acl.denied)
         reasons = [
             f"policy {decision.rule}" if decision.rule else "policy: no rule allows read on this label",
             f"ACL: readers has {readers[0]}" if readers else "ACL: none of the user's names is in readers",

@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass
 
+from ragward.policies.principals import DENY_ONLY
+
 Scope = frozenset[tuple[str, str]]  # conditions that must all hold; empty is `*`
+
+
+def applies_to(names: frozenset[str], subject: str, effect: str) -> bool:
+    return subject in names or (effect == "deny" and DENY_ONLY + subject in names)
 
 
 @dataclass(frozen=True)

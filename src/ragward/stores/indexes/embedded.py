@@ -194,10 +194,10 @@ def _failing() -> AbstractContextManager[None]:
 
 
 def _where(scope: SearchScope) -> str:
-    names = _quoted(name_tokens(scope.access.names))
+    names, deniable = _quoted(name_tokens(scope.access.names)), _quoted(name_tokens(scope.access.deniable))
     where = (
         f"label IN ({_quoted(checked_keys(scope.access.labels))}) "
-        f"AND array_has_any(readers, [{names}]) AND NOT array_has_any(denied, [{names}])"
+        f"AND array_has_any(readers, [{names}]) AND NOT array_has_any(denied, [{deniable}])"
     )
     if scope.document_keys is not None:
         where += f" AND document IN ({_quoted(checked_keys(scope.document_keys))})"

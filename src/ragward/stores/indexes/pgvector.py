@@ -235,11 +235,12 @@ def _require_extension(connection: Any) -> None:
 def _where(scope: SearchScope) -> tuple[str, dict[str, Any]]:
     where = (
         "label = ANY(%(labels)s::uuid[]) AND readers && %(names)s::uuid[] "
-        "AND (cardinality(denied) = 0 OR NOT denied && %(names)s::uuid[])"
+        "AND (cardinality(denied) = 0 OR NOT denied && %(deniable)s::uuid[])"
     )
     values = {
         "labels": _array(checked_keys(scope.access.labels)),
         "names": _array(name_tokens(scope.access.names)),
+        "deniable": _array(name_tokens(scope.access.deniable)),
     }
     if scope.document_keys is not None:
         where += " AND document = ANY(%(documents)s::uuid[])"

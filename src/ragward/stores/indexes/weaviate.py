@@ -167,12 +167,11 @@ class WeaviateIndex:
 
 
 def scope_filter(scope: SearchScope) -> Any:
-    names = name_tokens(scope.access.names)
     # `contains_none` passes an object without the property, so it only ever narrows the two grants.
     clauses = [
         _any_of("label", checked_keys(scope.access.labels)),
-        _any_of("readers", names),
-        _none_of("denied", names),
+        _any_of("readers", name_tokens(scope.access.names)),
+        _none_of("denied", name_tokens(scope.access.deniable)),
     ]
     if scope.document_keys is not None:
         clauses.append(_any_of("document", checked_keys(scope.document_keys)))
