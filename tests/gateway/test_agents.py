@@ -4,7 +4,9 @@ import asyncio
 
 import httpx2
 import pytest
+from sqlalchemy import select
 
+from ragward.audit.tables import entries
 from ragward.client import Client, GatewayError
 from tests.support.gateway import running_gateway
 
@@ -67,6 +69,20 @@ def test_mcp_says_where_to_get_a_token_and_refuses_foreign_origins(start_gateway
         gateway.request("POST", "/mcp", json={}, headers={"Origin": "https://evil.example"}).status_code
         == 403
     )
+
+
+def test_mcp_names_its_scopes_and_a_missing_one_is_a_403(start_gateway, issuer):
+    gateway = start_gateway(oidc=issuer.settings(required_scope="ask", scopes=["ask"]), sign_in=issuer.token)
+    assert gateway.http.get("/.well-known/oauth-protected-resource/mcp").json()["scopes_supported"] == ["ask"]
+    assert 'scope="ask"' in gateway.http.post("/mcp", json={}).headers["WWW-Authenticate"]
+    for path in ("/v1/search", "/mcp"):
+        refused = gateway.request("POST", path, json={"query": "leave"})
+        assert refused.status_code == 403
+        assert 'scope="ask", error="insufficient_scope"' in refused.headers["WWW-Authenticate"]
+    assert "resource_metadata=" in refused.headers["WWW-Authenticate"]
+    gateway.workspace.audit.close()
+    with gateway.workspace.database.read() as connection:
+        assert connection.scalars(select(entries.c.kind)).all().count("failed_sign_in") == 3
 
 
 def test_the_python_client(served):

@@ -9,6 +9,8 @@ import pytest
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
 from joserfc.jwk import RSAKey
 
+from ragward.identity import tokens
+
 
 class Visitor:
     """Plays the browser, and the provider's token endpoint."""
@@ -106,3 +108,19 @@ def test_behind_https_cookies_are_secure_and_the_callback_is_public(start_gatewa
     asked = httpx2.URL(reply.headers["location"]).params
     assert asked["redirect_uri"] == "https://ragward.example.org/auth/callback"
     assert reply.headers["set-cookie"].startswith("__Host-") and "Secure" in reply.headers["set-cookie"]
+
+
+def test_signing_out_tells_the_provider_whose_session_ends(start_gateway, issuer):
+    issuer.metadata["end_session_endpoint"] = f"{issuer.url}/logout"
+    visitor = Visitor(start_gateway(oidc=issuer.settings(client_id="web")), issuer)
+
+    def sign_out():
+        headers = {"X-CSRF-Token": visitor.state()["csrf_token"]}
+        return httpx2.URL(visitor.http.delete("/auth/session", headers=headers).json()["next"]).params
+
+    visitor.access_claims = {"exp": int(time.time())}  # the hint outlasts a renewal that brings no ID token
+    visitor.sign_in()
+    assert tokens.parse(sign_out()["id_token_hint"]).claims["nonce"] == visitor.asked["nonce"]
+    visitor.id_claims = {"teams": ["a group's id" * 3] * 200}  # too long for a URL
+    visitor.sign_in()
+    assert set(sign_out()) == {"client_id", "post_logout_redirect_uri"}

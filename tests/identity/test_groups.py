@@ -121,3 +121,29 @@ def test_a_refusal_from_graph_fails_closed(door, issuer, graph):
     issuer.routes["/token"] = lambda *_: {"error": "invalid_client"}
     with pytest.raises(PartFailedError, match="no token for Graph"):
         door.admit(overage(issuer))
+
+
+@pytest.mark.parametrize(("path", "status"), [(MEMBERSHIP, 429), (MEMBERSHIP, 503), ("/token", 429)])
+def test_graph_is_left_alone_for_as_long_as_it_asks(door, issuer, graph, path, status):
+    answer = issuer.routes[path]
+    issuer.routes[path] = lambda *_: (status, {"Retry-After": "40"}, {"error": {"code": "TooManyRequests"}})
+    for door.now, left in [(0, 40), (30.5, 10)]:
+        with pytest.raises(PartFailedError, match=f"{left} seconds") as failed:
+            door.admit(overage(issuer, uti=str(left)))
+        assert (failed.value.retry_after, issuer.calls[path]) == (left, 1)
+    assert door.admit(issuer.token(oid=OID, scp="ask")).user == OID  # needs no Graph
+    door.now, issuer.routes[path] = 40, answer
+    assert door.admit(overage(issuer)).groups == set(graph["value"])
+
+
+@pytest.mark.parametrize("nothing", [{}, {"roles": []}, {"scp": "", "roles": [""]}, {"groups": ["g"]}])
+def test_an_entra_application_that_was_granted_nothing_is_refused(door, issuer, nothing):
+    door.configure(issuer.settings(profile="entra"))
+    assert "neither scp nor roles" in door.refusal(issuer.token(oid=OID, azp="any app", **nothing))
+    assert door.admit(issuer.token(oid=OID, azp="app", roles=["indexer"])).groups == {"indexer"}
+
+
+def test_entra_is_known_by_its_tokens_under_any_profile(door, issuer):
+    door.configure(issuer.settings())
+    assert "neither scp nor roles" in door.refusal(issuer.token(tid="tenant", oid=OID, azp="any app"))
+    assert door.admit(issuer.token(azp="another provider's client")).user == "ana"

@@ -152,3 +152,23 @@ def test_local_tokens_work_only_in_their_workspace_and_without_an_issuer(door, i
 def test_settings_that_cannot_be_safe_are_refused(changes, remedy):
     with pytest.raises(InvalidInputError, match=remedy):
         validate(OidcSettings, {"issuer": "https://example.org", "audience": "a", **changes}, "[oidc]")
+
+
+@pytest.mark.parametrize("bound", [{"cnf": {"jkt": "key"}}, {"cnf": {"x5t#S256": "hash"}}, {"typ": "DPoP"}])
+def test_a_token_that_is_bound_to_a_key_is_no_bearer_token(door, issuer, bound):
+    door.configure(issuer.settings())
+    assert "bound to a key" in door.refusal(issuer.token(**bound))
+
+
+@pytest.mark.parametrize(
+    ("changes", "scopes"),
+    [
+        ({}, ("profile",)),
+        ({"scopes": ["offline_access"]}, ("openid",)),
+        ({"required_scope": "ask"}, ("profile", "ask")),
+        ({"required_scope": "ask", "scopes": ["ask", "offline_access"]}, ("ask",)),
+        ({"required_scope": "ask", "scopes": ["api://id/ask"], "profile": "entra"}, ("api://id/ask",)),
+    ],
+)
+def test_the_scopes_that_agents_are_told_to_request(changes, scopes):
+    assert OidcSettings(issuer="https://example.org", audience="a", **changes).advertised_scopes == scopes

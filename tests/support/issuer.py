@@ -18,7 +18,7 @@ class Issuer:
         self.calls = Counter()
         self.down = False
         self.keys = []
-        # Path -> function from the request's headers and body to a JSON reply. Tests may add or replace some.
+        # Path -> function from the request's headers and body to JSON, or to (status, headers, reply).
         self.routes = {
             DISCOVERY: lambda *_: self.metadata,
             "/keys": lambda *_: {"keys": [key.as_dict(private=False) for key in self.keys]},
@@ -82,8 +82,12 @@ class _Handler(BaseHTTPRequestHandler):
         if issuer.down or self.path not in issuer.routes:
             self.send_error(503 if issuer.down else 404)
             return
-        body = json.dumps(issuer.routes[self.path](self.headers, sent)).encode()
-        self.send_response(200)
+        reply = issuer.routes[self.path](self.headers, sent)
+        status, headers, reply = reply if isinstance(reply, tuple) else (200, {}, reply)
+        body = json.dumps(reply).encode()
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -28,6 +28,10 @@ class NotAuthenticatedError(RagwardError):
     """The caller has not proved who they are."""
 
 
+class InsufficientScopeError(NotAuthenticatedError):
+    """The token is sound, but was not granted the scope that this API requires."""
+
+
 class ForbiddenError(RagwardError):
     """Policy does not let the caller take this action."""
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ragward.common.errors import NotAuthenticatedError
+from ragward.common.errors import InsufficientScopeError, NotAuthenticatedError
 from ragward.identity.settings import OidcSettings
 from ragward.identity.tokens import Claims
 from ragward.policies.principals import MAX_NAME_LENGTH
@@ -44,9 +44,20 @@ def check_purpose(claims: Claims, settings: OidcSettings) -> None:
         or (is_entra and not (scopes or "azp" in claims or "appid" in claims))
     ):
         raise NotAuthenticatedError("The token is an ID, refresh or logout token. Send the access token.")
-    granted = scopes + (_listed(claims.get("roles")) if is_entra else [])
+    if "cnf" in claims or claims.get("typ") == "DPoP":  # RFC 9449, section 7.2; RFC 8705
+        raise NotAuthenticatedError(
+            "The token is bound to a key (DPoP or mutual TLS), and Ragward checks no proof of that key. "
+            "Have the provider give this client plain bearer tokens."
+        )
+    roles = _listed(claims.get("roles"))
+    if (is_entra or {"tid", "oid"} <= claims.keys()) and not any(scopes + roles):
+        raise NotAuthenticatedError(
+            "The token has neither scp nor roles, and Entra gives such a token to any application in the "
+            "tenant. Assign this application one of the API's application roles."
+        )
+    granted = scopes + (roles if is_entra else [])
     if settings.required_scope and settings.required_scope not in granted:
-        raise NotAuthenticatedError(f"The token lacks the scope {settings.required_scope}. Request it.")
+        raise InsufficientScopeError(f"The token lacks the scope {settings.required_scope}. Request it.")
 
 
 def read_user(claims: Claims, paths: tuple[str, ...]) -> str:

@@ -21,6 +21,7 @@ from ragward.identity.sessions import Session, cipher
 from ragward.identity.verifiers import check_signature
 
 ATTEMPT_SECONDS = 900
+MAX_HINT_LENGTH = 3500  # servers refuse a URL from about 4,000 characters, and the user would stay signed in
 # Only codes from this table are repeated, since anyone can write a link to the callback.
 REMEDIES = {
     "access_denied": "Sign in again, or ask to be given access to this application.",
@@ -66,20 +67,25 @@ class CodeFlow:
         )
         person = await self._read_id_token(granted, attempt["nonce"])
         name = person.get("name") or person.get("preferred_username") or person["sub"]
-        return Session(str(name), granted["access_token"], granted.get("refresh_token")), attempt["return_to"]
+        session = Session(
+            str(name), granted["access_token"], granted.get("refresh_token"), granted["id_token"]
+        )
+        return session, attempt["return_to"]
 
     async def renew(self, session: Session) -> Session:
         granted = await self._grant(grant_type="refresh_token", refresh_token=session.refresh_token)
         refresh_token = granted.get("refresh_token") or session.refresh_token
         return replace(session, access_token=granted["access_token"], refresh_token=refresh_token)
 
-    async def sign_out_url(self, return_url: str) -> str | None:
+    async def sign_out_url(self, return_url: str, session: Session | None = None) -> str | None:
         """Where the browser can end its session at the provider too."""
         try:
             endpoint = (await self._provider.published()).endpoint("end_session_endpoint")
         except PartFailedError:  # the provider is down or has no such page, and our session has ended anyway
             return None
         query = {"client_id": self._settings.client_id, "post_logout_redirect_uri": return_url}
+        if session and session.id_token and len(session.id_token) <= MAX_HINT_LENGTH:
+            query["id_token_hint"] = session.id_token
         return str(add_params_to_uri(endpoint, query))
 
     def _open(self, sealed: str, state: str) -> dict[str, str]:

@@ -1,9 +1,11 @@
 """The groups of Entra users who have too many for a token."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
+import httpx2
 from authlib.integrations.base_client import OAuthError
 
 from ragward.common.digest import digest
@@ -13,6 +15,14 @@ from ragward.identity.tokens import Claims
 
 CACHE_SECONDS = 300
 CACHE_SIZE = 1000
+DEFAULT_PAUSE_SECONDS = 5
+MAX_PAUSE_SECONDS = 3600
+
+
+class GraphThrottledError(PartFailedError):
+    def __init__(self, seconds: int) -> None:
+        super().__init__("identity", f"Microsoft Graph is throttling. Try again in {seconds} seconds.")
+        self.retry_after = seconds
 
 
 class GraphGroups:
@@ -21,6 +31,7 @@ class GraphGroups:
         self._provider = provider
         self._clock = clock
         self._app_token: Any = None
+        self._paused_until = -math.inf
         # By token, so that the groups are never older than those that the token would have carried.
         self._cache: dict[str, tuple[float, frozenset[str]]] = {}
 
@@ -36,6 +47,8 @@ class GraphGroups:
         return groups
 
     async def _ask(self, path: str) -> frozenset[str]:
+        if (left := self._paused_until - self._clock()) > 0:  # a call made meanwhile prolongs the throttling
+            raise GraphThrottledError(math.ceil(left))
         endpoint = (await self._provider.published()).endpoint("token_endpoint")
         async with self._provider.client(
             "read the user's groups from Microsoft Graph",
@@ -43,6 +56,7 @@ class GraphGroups:
             grant_type="client_credentials",
             token_endpoint=endpoint,
             token=self._app_token,
+            event_hooks={"response": [self._pause_if_asked]},
         ) as client:
             try:
                 # The URL comes from the settings. The one in the token's `_claim_sources` is never followed.
@@ -60,6 +74,13 @@ class GraphGroups:
             if "@odata.nextLink" in reply or not isinstance(groups, list) or set(map(type, groups)) - {str}:
                 raise ValueError("not the whole list of groups")
             return frozenset(groups)
+
+    async def _pause_if_asked(self, response: httpx2.Response) -> None:
+        asked = response.headers.get("Retry-After", "")
+        if response.status_code == 429 or (response.is_server_error and asked):
+            seconds = min(int(asked), MAX_PAUSE_SECONDS) if asked.isdecimal() else DEFAULT_PAUSE_SECONDS
+            self._paused_until = max(self._paused_until, self._clock() + seconds)
+            raise GraphThrottledError(seconds)
 
 
 def _directory_path(claims: Claims) -> str:

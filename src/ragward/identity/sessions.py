@@ -23,6 +23,7 @@ class Session:
     display_name: str
     access_token: str
     refresh_token: str | None = None
+    id_token: str | None = None  # only ever handed back to the provider, at sign-out
 
 
 def cipher(keyring: Keyring, purpose: str) -> Fernet:

@@ -25,7 +25,11 @@ PROFILES = {
     "entra": Profile(("oid",), ("groups", "roles"), "Request this API's scope, api://<client id>/<scope>"),
     # Okta's `sub` is the login, which can be renamed. A service's token has no `uid`.
     "okta": Profile(("uid", "sub"), ("groups",), "Request the token from the custom authorization server"),
-    "keycloak": Profile(("sub",), ("groups", "realm_access.roles"), "Add an audience mapper to the client"),
+    "keycloak": Profile(
+        ("sub",),
+        ("groups", "realm_access.roles"),
+        "Give the client the client scope that holds the audience and group mappers",
+    ),
 }
 
 
@@ -57,7 +61,8 @@ class OidcSettings(StrictModel):
         description="The environment variable that holds that client's secret. Unset for a public client.",
     )
     scopes: tuple[Word, ...] = Field(
-        default=("profile",), description="The scopes that browser sign-in requests beside `openid`."
+        default=("profile",),
+        description="The scopes that browser sign-in requests beside `openid`. MCP clients are told them too.",
     )
     resource: Word | None = Field(
         default=None,
@@ -92,6 +97,15 @@ class OidcSettings(StrictModel):
     @property
     def audiences(self) -> tuple[str, ...]:
         return (self.audience,) if isinstance(self.audience, str) else self.audience
+
+    @property
+    def advertised_scopes(self) -> tuple[str, ...]:
+        """What other clients should request. Told nothing, an MCP client asks for all the provider has."""
+        scopes = [scope for scope in self.scopes if scope != "offline_access"]  # the client's own affair
+        # Entra is asked for api://<id>/ask, and writes `ask` in the token.
+        if self.required_scope and not any(f"/{s}".endswith(f"/{self.required_scope}") for s in scopes):
+            scopes.append(self.required_scope)
+        return tuple(scopes) or ("openid",)
 
     @property
     def claims(self) -> Profile:

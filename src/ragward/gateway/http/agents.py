@@ -47,6 +47,7 @@ async def resource_metadata(request: Request, workspace: Gateway) -> dict[str, A
         "resource": f"{public_url(request)}/mcp",
         "resource_name": "Ragward",
         "authorization_servers": [workspace.settings.oidc.issuer],
+        "scopes_supported": workspace.settings.oidc.advertised_scopes,
         "bearer_methods_supported": ["header"],
     }
 

@@ -27,6 +27,7 @@ _OPENAI_ROUTES = ("/v1/chat/", "/v1/models")
 _STATUSES = (  # subclasses first
     (errors.TooLargeError, 413),
     (errors.InvalidInputError, 422),
+    (errors.InsufficientScopeError, 403),
     (errors.NotAuthenticatedError, 401),
     (errors.ForbiddenError, 403),
     (errors.NotFoundError, 404),
@@ -57,7 +58,7 @@ def problem_of(error: Exception, request: Request) -> Problem:
     """Say what went wrong, and note it in the log, metrics or audit log as its kind requires."""
     status, detail = _status_and_detail(error)
     workspace, part = request.app.state.workspace, getattr(error, "part", None)
-    if status == 401:
+    if isinstance(error, errors.NotAuthenticatedError):
         workspace.audit.failed_sign_in(detail, request.state.request_id)
     elif status == 403 and (caller := getattr(request.state, "principal", None)):
         facts = {"route": route_of(request), "groups": sorted(caller.groups)}
@@ -73,9 +74,8 @@ def problem_of(error: Exception, request: Request) -> Problem:
 async def respond(request: Request, error: Exception) -> JSONResponse:
     problem = problem_of(error, request)
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
-    if problem.status == 401:
-        discovery = f' resource_metadata="{public_url(request)}{MCP_METADATA_PATH}"'
-        headers["WWW-Authenticate"] = "Bearer" + discovery * (request.url.path == "/mcp")
+    if isinstance(error, errors.NotAuthenticatedError):
+        headers["WWW-Authenticate"] = _challenge(request, error)
     if problem.status in (429, 503):
         headers["Retry-After"] = str(getattr(error, "retry_after", 5))
     if request.url.path.startswith(_OPENAI_ROUTES):
@@ -86,6 +86,18 @@ async def respond(request: Request, error: Exception) -> JSONResponse:
 def route_of(request: Request) -> str:
     """The route's template. The path itself can hold a document's id."""
     return str(getattr(request.scope.get("route"), "path", "other"))
+
+
+def _challenge(request: Request, error: errors.NotAuthenticatedError) -> str:
+    """RFC 6750: how to get a token that will do."""
+    oidc, is_mcp = request.app.state.workspace.settings.oidc, request.url.path == "/mcp"
+    lacks_scope = isinstance(error, errors.InsufficientScopeError)
+    parameters = {
+        "resource_metadata": is_mcp and f"{public_url(request)}{MCP_METADATA_PATH}",
+        "scope": (is_mcp or lacks_scope) and oidc and " ".join(oidc.advertised_scopes),
+        "error": lacks_scope and "insufficient_scope",
+    }
+    return ("Bearer " + ", ".join(f'{name}="{value}"' for name, value in parameters.items() if value)).strip()
 
 
 def _status_and_detail(error: Exception) -> tuple[int, str]:

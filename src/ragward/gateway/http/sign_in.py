@@ -66,13 +66,14 @@ async def sign_in_with_token(request: Request, response: Response) -> None:
 
 @router.delete("/session")
 async def sign_out(request: Request, response: Response) -> dict[str, str]:
-    sessions = caller.browser_sessions(request)
+    sessions, ended = caller.browser_sessions(request), None
     if cookie := _cookie(request, "session"):
         caller.check_csrf(request, cookie)
+        ended = await to_thread.run_sync(sessions.store.find, cookie)
         await to_thread.run_sync(sessions.store.end, cookie)
         _set_cookie(request, response, "session", "", seconds=0)
     at_provider = (
-        await sessions.flow.sign_out_url(f"{caller.public_url(request)}/") if sessions.flow else None
+        await sessions.flow.sign_out_url(f"{caller.public_url(request)}/", ended) if sessions.flow else None
     )
     return {"next": at_provider or "/"}
 
