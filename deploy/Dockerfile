@@ -4,11 +4,16 @@ WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY src src
 RUN python -m venv /opt/ragward \
-    && /opt/ragward/bin/pip install --no-cache-dir --constraint constraints.txt ".[weaviate,postgres]"
+    && /opt/ragward/bin/pip install --no-cache-dir --constraint constraints.txt ".[weaviate,postgres,s3,otel]"
 # The models are in the image, so a gateway downloads nothing.
 RUN /opt/ragward/bin/ragward models pull /opt/models && chmod -R a+rX /opt/models
 
 FROM python:3.11-slim-bookworm
+# Tesseract reads scanned pages. Add tesseract-ocr-deu and the like for other languages than English.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends tesseract-ocr \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --no-log-init --no-create-home ragward \
     && install -d -o ragward -g ragward -m 0700 /workspace
 COPY --from=build /opt/ragward /opt/ragward

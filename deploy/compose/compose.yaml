@@ -17,6 +17,7 @@ services:
       RAGWARD_OIDC__PROFILE: keycloak
       RAGWARD_OIDC__ISSUER: http://127.0.0.1:8081/realms/ragward
       RAGWARD_OIDC__AUDIENCE: ragward
+      RAGWARD_OIDC__REQUIRED_SCOPE: ask
       RAGWARD_OIDC__CLIENT_ID: ragward-web
       RAGWARD_OIDC__CLIENT_SECRET_ENV: OIDC_CLIENT_SECRET
       WEAVIATE_API_KEY: ${WEAVIATE_API_KEY:?run ./new-secrets.sh}
@@ -71,13 +72,15 @@ services:
 
   # In development mode, with a sample realm. Use your organisation's provider for real documents.
   keycloak:
-    image: keycloak/keycloak:26.4
+    image: keycloak/keycloak:26.7.3
     command: [start-dev, --import-realm, --http-port=8081, --hostname=http://127.0.0.1:8081]
     environment:
       KC_BOOTSTRAP_ADMIN_USERNAME: admin
       KC_BOOTSTRAP_ADMIN_PASSWORD: ${KEYCLOAK_ADMIN_PASSWORD:?run ./new-secrets.sh}
       OIDC_CLIENT_SECRET: ${OIDC_CLIENT_SECRET:?run ./new-secrets.sh}
+      INDEXER_SECRET: ${INDEXER_SECRET:?run ./new-secrets.sh}
       ALICE_PASSWORD: ${ALICE_PASSWORD:?run ./new-secrets.sh}
+      CARL_PASSWORD: ${CARL_PASSWORD:?run ./new-secrets.sh}
       HANA_PASSWORD: ${HANA_PASSWORD:?run ./new-secrets.sh}
       OLGA_PASSWORD: ${OLGA_PASSWORD:?run ./new-secrets.sh}
     volumes:

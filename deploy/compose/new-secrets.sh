@@ -1,9 +1,14 @@
 #!/bin/sh
-# Writes a random value for each secret of compose.yaml into .env beside it. An existing .env is kept.
-set -euC
+# Gives each secret of compose.yaml a random value in .env beside it. Values that .env has are kept.
+set -eu
 cd "$(dirname "$0")"
 umask 077
-for name in POSTGRES_PASSWORD WEAVIATE_API_KEY WEAVIATE_CLUSTER_PASSWORD OIDC_CLIENT_SECRET \
-    KEYCLOAK_ADMIN_PASSWORD GRAFANA_ADMIN_PASSWORD ALICE_PASSWORD HANA_PASSWORD OLGA_PASSWORD; do
+touch .env
+missing=$(grep -o '\${[A-Z_]*:?' compose.yaml | tr -d '${:?' | sort -u | while read -r name; do
+    grep -q "^$name=" .env || echo "$name"
+done)
+[ -n "$missing" ] || { echo ".env has every secret already." >&2; exit 1; }
+[ -z "$(tail -c 1 .env)" ] || echo >> .env
+for name in $missing; do
     echo "$name=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"
-done > .env
+done >> .env

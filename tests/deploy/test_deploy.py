@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -33,12 +34,14 @@ def test_the_compose_gateway_s_settings_load_and_match_the_realm(tmp_path):
     settings = load_settings(tmp_path, services["gateway"]["environment"])
     text = (DEPLOY / "compose/ragward-realm.json").read_text()
     realm = json.loads(text)
-    [client] = realm["clients"]
+    client, [scope] = realm["clients"][0], realm["clientScopes"]
     assert settings.oidc.issuer.endswith(f"/realms/{realm['realm']}")
     assert client["clientId"] == settings.oidc.client_id
     assert client["redirectUris"] == [f"{settings.server.public_url}/auth/callback"]
-    assert client["protocolMappers"][0]["config"]["included.custom.audience"] == settings.oidc.audience
-    for secret in [client["secret"], *(user["credentials"][0]["value"] for user in realm["users"])]:
+    assert scope["name"] == settings.oidc.required_scope
+    assert all(scope["name"] in each["defaultClientScopes"] for each in realm["clients"])
+    assert scope["protocolMappers"][0]["config"]["included.custom.audience"] == settings.oidc.audience
+    for secret in re.findall(r'"(?:secret|value)": "(.*)"', text):
         assert secret.removeprefix("${").removesuffix("}") in services["keycloak"]["environment"]
 
 
@@ -52,6 +55,19 @@ def test_compose_accepts_the_stack_only_with_fresh_secrets(tmp_path):
     assert len(set(re.findall(r"=([0-9a-f]{48})$", secrets, re.M))) == len(secrets.splitlines())
     assert subprocess.run([folder / "new-secrets.sh"], capture_output=True).returncode
     assert (folder / ".env").read_text() == secrets
+    older = "\n".join(secrets.splitlines()[1:])  # from a release with one secret fewer
+    (folder / ".env").write_text(older)
+    subprocess.run([folder / "new-secrets.sh"], check=True)
+    subprocess.run(command, cwd=folder, check=True)
+    assert (folder / ".env").read_text().startswith(f"{older}\n")
+
+
+def test_the_image_has_tesseract_and_the_extras_that_a_gateway_can_be_set_to_use():
+    build, final = (DEPLOY / "Dockerfile").read_text().split("\nFROM ")[1:]
+    extras = set(re.search(r'"\.\[(.*)\]"', build)[1].split(","))
+    project = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text())["project"]
+    assert extras == project["optional-dependencies"].keys() - {"dev", "llamaindex"}
+    assert re.search("apt-get install .*tesseract-ocr", final)
 
 
 def test_the_kubernetes_settings_and_policy_load():
