@@ -62,7 +62,7 @@ class OidcSettings(StrictModel):
     )
     scopes: tuple[Word, ...] = Field(
         default=("profile",),
-        description="The scopes that browser sign-in requests beside `openid`. MCP clients are told them too.",
+        description="The scopes that browser sign-in requests beside `openid`. MCP clients get them too.",
     )
     resource: Word | None = Field(
         default=None,
