@@ -1,9 +1,12 @@
 import json
+import shutil
 import stat
+import subprocess
 import zipfile
 from contextlib import closing, contextmanager
 
 import pytest
+from pyrage import x25519
 from sqlalchemy import select
 
 from ragward.common.errors import ConfigurationError, ConflictError, InvalidInputError
@@ -18,7 +21,7 @@ from ragward.stores.migrations import upgrade
 from tests.support.gateway import RunningGateway, running_gateway, serving
 
 ACTOR = "operator:test"
-EXAMS = ("golden.yaml", "policy-tests.yaml")
+TEST_FILES = ("golden.yaml", "policy-tests.yaml")
 HR = ("hana", "people-team")
 
 
@@ -30,7 +33,7 @@ def original(tmp_path_factory, models):
         gateway.put("held", "Nobody may read this.", readers=[])
         gateway.add_rules("p, group:interns, read, *, public, deny")
         gateway.search("annual leave")
-        for name in EXAMS:
+        for name in TEST_FILES:
             (gateway.workspace.home / name).write_text(f"# {name}")
         Integrity(gateway.workspace.audit, gateway.workspace.home).checkpoint()
         yield gateway
@@ -82,7 +85,7 @@ def test_a_restored_workspace_answers_without_embedding_its_documents_again(
     assert not [text for text in embedded if "27 days" in text]
     assert stat.S_IMODE((cli.home / "data/secret.key").stat().st_mode) == 0o600
     assert list((cli.home / "data/checkpoints").iterdir())
-    assert [(cli.home / name).read_text() for name in EXAMS] == ["# golden.yaml", "# policy-tests.yaml"]
+    assert [(cli.home / name).read_text() for name in TEST_FILES] == ["# golden.yaml", "# policy-tests.yaml"]
     with served(cli.home, models) as gateway:
         assert gateway.workspace.policies.is_published()
         assert_works_as_before(gateway)
@@ -188,3 +191,57 @@ def test_a_backup_of_an_older_schema_is_upgraded_and_a_newer_one_refused(archive
     restore_into(tmp_path / "older", of_schema("0003", kept), ACTOR)
     with Workspace(tmp_path / "older") as workspace, workspace.database.read() as connection:
         assert set(connection.scalars(select(tables.documents.c.id))) == {"leave", "pay", "held"}
+
+
+@pytest.fixture
+def identity(tmp_path):
+    """A file as `age-keygen` writes it, and its public key."""
+    secret = x25519.Identity.generate()
+    path = tmp_path / "identity.txt"
+    path.write_text(f"# created: today\n# public key: {secret.to_public()}\n{secret}\n")
+    return path, str(secret.to_public())
+
+
+def test_an_encrypted_backup_opens_with_any_recipients_identity_and_no_other(
+    original, identity, cli, models, tmp_path
+):
+    (secret, public), file, other = identity, tmp_path / "backup.age", tmp_path / "other.txt"
+    back_up(original.workspace, file, ACTOR, [str(x25519.Identity.generate().to_public()), public])
+    assert not zipfile.is_zipfile(file)
+    other.write_text(str(x25519.Identity.generate()))
+    assert "--identity" in cli("restore", file, status=1).stderr
+    assert "another identity" in cli("restore", file, "--identity", other, status=1).stderr
+    other.write_text(public)
+    assert "line 1 is not a secret key" in cli("restore", file, "--identity", other, status=1).stderr
+    sound, bad = file.read_bytes(), tmp_path / "bad.age"
+    for damaged in (sound[:-1], sound[:50], sound[:-40] + bytes(8) + sound[-32:], sound + b"more"):
+        bad.write_bytes(damaged)
+        assert "Nothing was restored" in cli("restore", bad, "--identity", secret, status=1).stderr
+    assert not cli.home.exists()
+
+    secret.write_bytes(secret.read_text().replace("\n", "\r\n").encode("utf-16"))  # as PowerShell saves it
+    assert "Restored 3 documents" in cli("restore", file, "--identity", secret).stdout
+    with served(cli.home, models) as gateway:
+        assert_works_as_before(gateway)
+
+
+def test_a_bad_recipient_is_refused_unquoted_and_nothing_is_written(workspace, cli, tmp_path):
+    secret = x25519.Identity.generate()
+    for recipient in ("", str(secret), str(secret.to_public())[:-1]):
+        refusal = cli("backup", tmp_path / "backup.age", "--recipient", recipient, status=1).stderr
+        assert "starts with age1" in refusal and "AGE-SECRET" not in refusal
+    assert list(tmp_path.iterdir()) == [workspace.home]
+
+
+@pytest.mark.skipif(not shutil.which("age"), reason="no age on PATH")
+def test_age_and_ragward_read_each_others_files(workspace, archive, cli, tmp_path):
+    secret, ours = tmp_path / "identity.txt", tmp_path / "ours.age"
+    subprocess.run(["age-keygen", "-o", secret], check=True, capture_output=True)
+    public = subprocess.check_output(["age-keygen", "-y", secret], text=True)
+    assert "unencrypted" not in cli("backup", ours, "--recipient", public).stderr
+    subprocess.run(["age", "-d", "-i", secret, "-o", tmp_path / "ours.zip", ours], check=True)
+    assert restore_into(tmp_path / "ours", tmp_path / "ours.zip", ACTOR).rows["policies"] == 1
+    for name, flags in {"binary": [], "armored": ["-a"]}.items():
+        theirs = tmp_path / f"{name}.age"
+        subprocess.run(["age", *flags, "-r", public.strip(), "-o", theirs, archive], check=True)
+        assert restore_into(tmp_path / name, theirs, ACTOR, secret).rows["documents"] == 3

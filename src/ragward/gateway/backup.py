@@ -8,11 +8,12 @@ import os
 import secrets
 import tempfile
 import zlib
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
+from typing import IO
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from sqlalchemy import Connection, Table, delete, literal, select, update
@@ -21,6 +22,7 @@ from ragward.audit.events import Event, new_request_id
 from ragward.common.errors import ConflictError, InvalidInputError
 from ragward.common.keys import Keyring
 from ragward.evaluators.golden import DEFAULT_FILES as GOLDEN_FILES
+from ragward.gateway.encryption import decrypted, encrypting, is_encrypted, parse_recipient, read_identities
 from ragward.gateway.home import POLICY_FILE, POLICY_TESTS_FILE
 from ragward.gateway.settings import SETTINGS_FILE, Settings, load_settings
 from ragward.gateway.workspace import Workspace, open_database
@@ -33,7 +35,7 @@ from ragward.stores.tables import CATALOG_LOCK, index_versions, state
 from ragward.stores.versions import list_versions
 
 _MANIFEST, _KEY = "manifest.json", "secret.key"
-_EXAMS = (*GOLDEN_FILES, POLICY_TESTS_FILE)
+_TEST_FILES = (*GOLDEN_FILES, POLICY_TESTS_FILE)
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,9 @@ class Manifest:
         return f"{self.rows['documents']:,} documents and {self.rows['audit_records']:,} audit records"
 
 
-def back_up(workspace: Workspace, path: Path, actor: str) -> Manifest:
+def back_up(workspace: Workspace, path: Path, actor: str, recipients: Sequence[str] = ()) -> Manifest:
     """Consistent while gateways serve. The file appears whole or not at all, for its owner alone."""
+    public_keys = list(map(parse_recipient, recipients))
     if path.exists():
         raise ConflictError(f"{path} exists already. Name a new file.")
     try:
@@ -56,8 +59,12 @@ def back_up(workspace: Workspace, path: Path, actor: str) -> Manifest:
             dir=path.parent, prefix=".", suffix=".partial", delete=False
         ) as file:
             try:
-                workspace.audit.append(Event("backup", actor, new_request_id(), "started"))
-                with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                facts = {"recipients": list(map(str, public_keys))}
+                workspace.audit.append(Event("backup", actor, new_request_id(), "started", facts=facts))
+                with (
+                    encrypting(file, public_keys) if public_keys else nullcontext(file) as output,
+                    ZipFile(output, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+                ):
                     manifest = _fill(archive, workspace)
                 file.flush()
                 os.fsync(file.fileno())
@@ -70,9 +77,9 @@ def back_up(workspace: Workspace, path: Path, actor: str) -> Manifest:
     return manifest
 
 
-def restore_into(home: Path, path: Path, actor: str) -> Manifest:
+def restore_into(home: Path, path: Path, actor: str, identity: Path | None = None) -> Manifest:
     """Load a backup into the empty database that `home` names. Its indexes then wait in the outbox."""
-    with _opened(path) as archive:
+    with _opened(path, identity) as archive:
         manifest = Manifest(**json.loads(archive.read(_MANIFEST)))
         settings = _settings_for(home, archive)
         _require_same_key(home / settings.database.key_file, archive)
@@ -88,7 +95,7 @@ def restore_into(home: Path, path: Path, actor: str) -> Manifest:
 def _fill(archive: ZipFile, workspace: Workspace) -> Manifest:
     home, settings = workspace.home, workspace.settings
     archive.writestr(_KEY, (home / settings.database.key_file).read_bytes())
-    for name in (SETTINGS_FILE, *_EXAMS):
+    for name in (SETTINGS_FILE, *_TEST_FILES):
         if (home / name).exists():
             archive.writestr(name, (home / name).read_bytes())
     # Before the rows, or a newer checkpoint would make the restored log look cut short.
@@ -107,9 +114,9 @@ def _fill(archive: ZipFile, workspace: Workspace) -> Manifest:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[ZipFile]:
+def _opened(path: Path, identity: Path | None) -> Iterator[ZipFile]:
     try:
-        with ZipFile(path) as archive:
+        with _in_clear(path, identity) as file, ZipFile(file) as archive:
             yield archive
     except OSError as error:
         raise InvalidInputError(f"Cannot restore: {error.filename or path}: {error.strerror}.") from None
@@ -117,6 +124,14 @@ def _opened(path: Path) -> Iterator[ZipFile]:
         raise InvalidInputError(
             f"{path} is damaged, or not from `ragward backup`. Nothing was restored."
         ) from None
+
+
+def _in_clear(path: Path, identity: Path | None) -> AbstractContextManager[IO[bytes]]:
+    if not is_encrypted(path):
+        return path.open("rb")
+    if identity is None:
+        raise InvalidInputError(f"{path} is encrypted. Name the file of its secret key with --identity.")
+    return decrypted(path, read_identities(identity))
 
 
 def _settings_for(home: Path, archive: ZipFile) -> Settings:
@@ -182,7 +197,7 @@ def _add_files(archive: ZipFile, home: Path, settings: Settings) -> None:
         home / settings.database.key_file: archive.read(_KEY),
     }
     for name in archive.namelist():
-        if name in _EXAMS:
+        if name in _TEST_FILES:
             files[home / name] = archive.read(name)
         elif name.startswith("checkpoints/") and name.endswith(".json"):
             files[home / settings.audit.checkpoint_folder / PurePosixPath(name).name] = archive.read(name)
