@@ -6,6 +6,7 @@ import getpass
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -87,6 +88,21 @@ def emit(result: Any) -> None:
 def emit_either(body: dict[str, Any], as_json: bool, lines: Iterable[str]) -> None:
     for result in [body] if as_json else lines:
         emit(result)
+
+
+@contextmanager
+def progress_display(label: str, *, at_once: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """One line in a terminal, in place of the hub's bars. It pulses until it is told `done` and `total`."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # read when the hub's client is imported
+    columns = label, BarColumn(), TaskProgressColumn("{task.completed}/{task.total}"), TimeElapsedColumn()
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("", total=None, visible=at_once)
+        yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
 
 
 def note(message: str) -> None:

@@ -6,7 +6,6 @@ import sys
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from time import sleep
@@ -16,12 +15,11 @@ import click
 
 from ragward.common.errors import PartFailedError, RagwardError
 from ragward.common.strict import validate
-from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator
+from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator, progress_display
 
 if TYPE_CHECKING:
     from ragward.gateway.workspace import Workspace
     from ragward.ingestion.report import IngestionReport
-    from ragward.ingestion.sync import Progress
 
 _ALWAYS_COUNTED = ("added", "changed", "unchanged", "quarantined", "failed")
 _NAMED_PER_REASON = 20
@@ -83,7 +81,7 @@ def ingest(
     memory = WatchState()
 
     def one_pass(workspace: Workspace) -> IngestionReport:
-        with _progress_bar() as progress:
+        with progress_display("Ingesting", at_once=not watch) as progress:
             run = start_run(workspace, operator(), uuid.uuid4().hex, progress, dry_run=dry_run, revive=revive)
             run = replace(run, memory=memory)
             if forget:
@@ -129,20 +127,6 @@ def _watch(one_pass: Callable[[], IngestionReport], seconds: float, as_json: boo
             sleep(seconds)
     except KeyboardInterrupt:
         sys.exit(0)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield lambda done, total: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = "Ingesting", progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", visible=False)
-        yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
 
 
 def _print(report: IngestionReport, as_json: bool, dry_run: bool) -> None:

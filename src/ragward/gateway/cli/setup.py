@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator
+from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator, progress_display
 
 folder_type = click.Path(path_type=Path, file_okay=False)
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
@@ -88,5 +88,7 @@ def pull(folder: Path | None) -> None:
     from ragward.inference.models import Models
 
     home = default_home()
-    for name, path in Models(load_settings(home).models, home).pull(folder and folder.absolute()).items():
+    with progress_display("Preparing the models"):
+        pulled = Models(load_settings(home).models, home).pull(folder and folder.absolute())
+    for name, path in pulled.items():
         emit(f"{name}: {path}")

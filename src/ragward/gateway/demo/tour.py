@@ -13,7 +13,7 @@ import click
 
 from ragward.audit.events import new_request_id
 from ragward.common.errors import ConfigurationError
-from ragward.gateway.cli.common import emit, note, operator
+from ragward.gateway.cli.common import emit, note, operator, progress_display
 from ragward.gateway.cli.questions import act, render_answer
 from ragward.gateway.loading import start_run
 from ragward.gateway.settings import load_settings
@@ -57,9 +57,12 @@ def open_demo(folder: Path) -> Iterator[Workspace]:
         copy = folder / "documents"
         if not copy.exists():
             shutil.copytree(DOCUMENTS, copy)
-        run = start_run(workspace, operator(), new_request_id(), lambda done, total: None)
-        run.sync([str(copy)], Access(), None)
-        run.destination.finish()
+        with progress_display("Preparing the demo") as progress:
+            if not workspace.settings.models.folder:
+                workspace.models.pull()
+            run = start_run(workspace, operator(), new_request_id(), progress)
+            run.sync([str(copy)], Access(), None)
+            run.destination.finish()
         if failed := [outcome for outcome in run.report.documents if outcome.status == "failed"]:
             raise ConfigurationError(f"Cannot read {failed[0].id}: {failed[0].reason}")
         yield workspace

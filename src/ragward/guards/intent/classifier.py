@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ragward.common import sentences
 from ragward.common.digest import digest
 from ragward.common.errors import ConfigurationError, failing_as
 from ragward.guards.intent import regression
@@ -134,7 +135,8 @@ def _is_follow_up(text: str) -> bool:
 
 def _source_code() -> list[str]:
     """Of what the fitted weights depend on, so that a new version never reads an old one's."""
-    return [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+    paths = [*sorted(Path(__file__).parent.glob("*.py")), Path(sentences.__file__)]
+    return [path.read_text("utf-8") for path in paths]
 
 
 def _cached(key: list[object], make: Callable[[], Floats]) -> Floats:
