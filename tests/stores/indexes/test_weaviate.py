@@ -1,48 +1,60 @@
 """The ways in which Weaviate would leak or lose silently."""
 
 import copy
+import os
 import socket
+from contextlib import closing
+from functools import partial
 
+import httpx2
 import pytest
 
 pytest.importorskip("weaviate")
+
+from weaviate.exceptions import WeaviateInvalidInputError
 
 from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.stores.indexes import weaviate_schema
 from ragward.stores.indexes.settings import IndexSettings
 from ragward.stores.indexes.tokens import name_tokens
 from ragward.stores.indexes.weaviate import WeaviateIndex, scope_filter
-from ragward.stores.indexes.weaviate_link import WeaviateLink
 from tests.support.indexes import DIMENSIONS, entry, ids, index_opener, key, put, scope, unit
 from tests.support.servers import self_signed
 from tests.support.weaviate import WeaviateCluster, require_weaviate_program
 
 
+def rest(settings, method, path, body=None):
+    """As an administrator would, past the index."""
+    headers = {"authorization": f"Bearer {os.environ[settings.api_key_env]}"} if settings.api_key_env else {}
+    reply = httpx2.request(
+        method, f"{settings.url}/v1/{path}", json=body, headers=headers, trust_env=False, timeout=60
+    )
+    return reply.raise_for_status().json() if reply.content else None
+
+
 @pytest.fixture
 def opener(weaviate_settings, tmp_path):
     with index_opener(weaviate_settings, tmp_path) as opened:
-        opened.collection, opened.rest = f"Ragward_{opened.name}", WeaviateLink(weaviate_settings).rest
+        opened.collection, opened.rest = f"Ragward_{opened.name}", partial(rest, weaviate_settings)
         yield opened
 
 
 def test_the_filter_is_a_conjunction_of_two_grants_and_a_denial():
     built = scope_filter(scope(["group:it-admins", "user:hr"], ["wiki"], ["d"]))
     names = name_tokens(["group:it-admins", "user:hr"])
-    assert built.operator == built.OPERATOR_AND
-    assert [
-        (part.target.property, part.operator, part.value_text_array.values) for part in built.filters
-    ] == [
-        ("label", built.OPERATOR_CONTAINS_ANY, [key("wiki")]),
-        ("readers", built.OPERATOR_CONTAINS_ANY, names),
-        ("denied", built.OPERATOR_CONTAINS_NONE, names),
-        ("document", built.OPERATOR_CONTAINS_ANY, [key("d")]),
+    assert built.operator.value == "And"
+    assert [(part.target, part.operator.value, part.value) for part in built.filters] == [
+        ("label", "ContainsAny", [key("wiki")]),
+        ("readers", "ContainsAny", names),
+        ("denied", "ContainsNone", names),
+        ("document", "ContainsAny", [key("d")]),
     ]
     assert all(name.isalnum() for name in names)
 
 
 @pytest.mark.parametrize("empty", [{"names": ()}, {"labels": ()}, {"documents": ()}])
 def test_no_filter_is_built_with_an_empty_clause(empty):
-    with pytest.raises(ValueError, match="no values"):
+    with pytest.raises(WeaviateInvalidInputError):
         scope_filter(scope(**empty))
 
 
@@ -68,6 +80,7 @@ def test_the_version_is_checked_before_a_search_or_a_write(opener, monkeypatch):
     [
         ("readers", {"tokenization": "word"}),
         ("denied", {"indexFilterable": False}),
+        ("readers", {"textAnalyzer": {"asciiFold": True}}),
         ("terms", {"tokenization": "word"}),
     ],
 )
@@ -75,7 +88,7 @@ def test_an_unsafe_live_schema_is_refused(opener, weaviate_settings, name, chang
     definition = copy.deepcopy(weaviate_schema.definition(opener.collection, DIMENSIONS, weaviate_settings))
     next(found for found in definition["properties"] if found["name"] == name).update(change)
     opener.rest("POST", "schema", definition)
-    with pytest.raises(ConfigurationError, match=f"{name}.{next(iter(change))}"):
+    with pytest.raises(ConfigurationError, match=f"{name}(.{next(iter(change))}| has a text analyzer)"):
         opener().check()
 
 
@@ -84,7 +97,8 @@ def test_auto_schema_never_remakes_a_lost_collection(opener):
     put(index, [entry("a")])
     opener.rest("DELETE", f"schema/{opener.collection}")
     put(index, [entry("b")])
-    weaviate_schema.require_safe_schema(opener.rest("GET", f"schema/{opener.collection}"), DIMENSIONS)
+    live = opener.rest("GET", f"schema/{opener.collection}")["properties"]
+    assert {found["tokenization"] for found in live} == {"field", "whitespace"}
 
 
 def test_refused_objects_fail_the_write_and_are_not_logged(opener, caplog):
@@ -102,7 +116,7 @@ def test_refused_objects_fail_the_write_and_are_not_logged(opener, caplog):
 def test_shards_are_a_setting(weaviate_settings, tmp_path):
     with index_opener(weaviate_settings.model_copy(update={"shards": 3}), tmp_path) as opened:
         put(opened(), [entry(number, readers=[f"group:{number % 2}"]) for number in range(30)])
-        assert len(WeaviateLink(weaviate_settings).rest("GET", f"schema/Ragward_{opened.name}/shards")) == 3
+        assert len(rest(weaviate_settings, "GET", f"schema/Ragward_{opened.name}/shards")) == 3
         hits = opened().search_keyword(["word"], scope(["group:1"]), 50)
         assert set(ids(hits)) == {key(number) for number in range(1, 30, 2)}
 
@@ -117,6 +131,18 @@ def test_opening_needs_no_server_and_using_names_the_remedy():
         assert index.search_vector(unit("a"), scope(labels=()), 5) == []
         with pytest.raises(PartFailedError, match="Check that Weaviate is up"):
             index.search_vector(unit("a"), scope(), 5)
+
+
+def test_the_client_s_retries_end_at_the_deadline(opener, weaviate_settings):
+    put(opener(), [entry("a")])
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        change = {"grpc_port": held.getsockname()[1], "timeout_seconds": 2}
+        with closing(
+            WeaviateIndex(weaviate_settings.model_copy(update=change), opener.name, DIMENSIONS)
+        ) as index:
+            with pytest.raises(PartFailedError, match=r"TimeoutError\. Check that Weaviate is up"):
+                index.search_vector(unit("a"), scope(), 5)
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,15 @@
 """The Weaviate index: one collection for each index version."""
 
-import uuid
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
+from uuid import UUID
 
-from weaviate.proto.v1 import aggregate_pb2, base_pb2, batch_delete_pb2, batch_pb2, search_get_pb2
+from weaviate.classes.config import ConsistencyLevel
+from weaviate.classes.data import DataObject
+from weaviate.classes.query import Filter
+from weaviate.exceptions import WeaviateInsertManyAllFailedError
 
 from ragward.common.errors import PartFailedError, failing_as
 from ragward.stores.database import batches
@@ -15,15 +19,14 @@ from ragward.stores.indexes.settings import IndexSettings
 from ragward.stores.indexes.tokens import checked_keys, name_tokens
 from ragward.stores.indexes.weaviate_link import REMEDY, WRITE_SECONDS, WeaviateLink
 
-_Filters = base_pb2.Filters
-
 
 class WeaviateIndex:
     def __init__(self, settings: IndexSettings, name: str, dimensions: int) -> None:
         self._settings = settings
-        self._collection = f"Ragward_{name}"
+        self._name = f"Ragward_{name}"
         self._dimensions = dimensions
         self._link = WeaviateLink(settings)
+        self._collections = self._link.client.collections
         self._verified = False
 
     def check(self) -> None:
@@ -36,29 +39,29 @@ class WeaviateIndex:
         with self._failing():
             # New objects first, so that a document never drops out of search while it is replaced.
             for batch in batches(entries, 250):
-                self._upsert(batch)
+                self._link.run(partial(self._upsert, list(map(self._object, batch))), WRITE_SECONDS)
             for keys in batches(checked_keys(document_keys), 100):
                 wanted = set(keys)
-                kept = [_object_id(entry) for entry in entries if entry.document_key in wanted]
-                self._delete(_all_of(_any_of("document", keys), *([_none_of("_id", kept)] if kept else [])))
+                kept = [UUID(entry.node_id) for entry in entries if entry.document_key in wanted]
+                stale = Filter.by_property("document").contains_any(keys)
+                self._delete(stale & Filter.by_id().contains_none(kept) if kept else stale)
 
     def search_vector(self, vector: Vector, scope: SearchScope, limit: int) -> list[Hit]:
-        near = {"vectors": [_packed(vector)]}
-        found = self._search(scope, limit, near_vector=near, metadata={"uuid": True, "distance": True})
-        return [Hit(row.id.replace("-", ""), 1 - row.distance) for row in found]
+        found = self._search("near_vector", vector.tolist(), scope, limit, return_metadata=["distance"])
+        return [Hit(row.uuid.hex, 1 - row.metadata.distance) for row in found]
 
     def search_keyword(self, terms: Sequence[str], scope: SearchScope, limit: int) -> list[Hit]:
         if not terms:
             return []
-        bm25 = {"query": " ".join(dict.fromkeys(terms)), "properties": ["terms"]}
-        found = self._search(scope, limit, bm25_search=bm25, metadata={"uuid": True, "score": True})
+        query = " ".join(dict.fromkeys(terms))
+        found = self._search(
+            "bm25", query, scope, limit, query_properties=["terms"], return_metadata=["score"]
+        )
         # Weaviate leaves out BM25's constant factor, which the other engines keep.
-        return [Hit(row.id.replace("-", ""), row.score * (BM25_K1 + 1)) for row in found]
+        return [Hit(row.uuid.hex, row.metadata.score * (BM25_K1 + 1)) for row in found]
 
     def count(self) -> int:
-        request = aggregate_pb2.AggregateRequest(collection=self._collection, objects_count=True)
-        with self._failing():
-            return int(self._read("Aggregate", request).single_result.objects_count)
+        return int(self._read(lambda collection: collection.aggregate.over_all()).total_count)
 
     def optimize(self) -> None:
         """Weaviate does its own compaction."""
@@ -69,10 +72,10 @@ class WeaviateIndex:
     def drop(self) -> None:
         with self._failing():
             self._verified = False
-            self._link.rest("DELETE", f"schema/{self._collection}", tolerate=404)
+            self._link.run(lambda: self._collections.delete(self._name), WRITE_SECONDS)
 
     def close(self) -> None:
-        self._link.reconnect()  # lets go of the open channel
+        self._link.close()
 
     @contextmanager
     def _failing(self) -> Iterator[None]:
@@ -84,122 +87,85 @@ class WeaviateIndex:
             raise
 
     def _verify(self, *, create: bool) -> None:
-        weaviate_schema.require_safe_version(self._link.rest("GET", "meta")["version"])
-        path = f"schema/{self._collection}"
-        live = self._link.rest("GET", path, tolerate=404)
-        if live is None and create:
-            definition = weaviate_schema.definition(self._collection, self._dimensions, self._settings)
+        run = self._link.run
+        weaviate_schema.require_safe_version(run(self._link.client.get_meta)["version"])
+        if not run(self._exists):
+            if not create:
+                raise PartFailedError(
+                    "index", f"Weaviate has no collection {self._name}. It is being rebuilt."
+                )
+            definition = weaviate_schema.definition(self._name, self._dimensions, self._settings)
             try:
-                live = self._link.rest("POST", "schema", definition)
+                run(lambda: self._collections.create_from_dict(definition), WRITE_SECONDS)
             except PartFailedError:
-                # Another gateway may have made it meanwhile.
-                if (live := self._link.rest("GET", path, tolerate=404)) is None:
+                if not run(self._exists):  # another gateway may have made it meanwhile
                     raise
-        if live is None:
-            raise PartFailedError(
-                "index", f"Weaviate has no collection {self._collection}. It is being rebuilt."
-            )
-        weaviate_schema.require_safe_schema(live, self._dimensions)
+        live = run(lambda: self._collections.export_config(self._name))
+        weaviate_schema.require_safe_schema(live.to_dict(), self._dimensions)
         self._verified = True
 
-    def _read(self, method: str, request: Any) -> Any:
-        if not self._verified:
-            self._verify(create=False)
-        return self._link.call(method, request, self._settings.timeout_seconds)
+    def _exists(self) -> Any:
+        return self._collections.exists(self._name)
 
-    def _search(self, scope: SearchScope, limit: int, **query: Any) -> list[Any]:
+    def _read(self, call: Callable[[Any], Awaitable[Any]]) -> Any:
+        with self._failing():
+            if not self._verified:
+                self._verify(create=False)
+            return self._link.run(lambda: call(self._collections.use(self._name)))
+
+    def _search(self, method: str, query: Any, scope: SearchScope, limit: int, **options: Any) -> Any:
         # Weaviate reads an empty filter as "everything", and a limit of 0 as its default.
         if scope.is_empty or limit < 1:
             return []
-        with self._failing():
-            request = search_get_pb2.SearchRequest(
-                collection=self._collection,
-                filters=scope_filter(scope),
-                limit=limit,
-                properties={},
-                uses_127_api=True,
-                **query,
+        options |= {"limit": limit, "return_properties": False}
+        return self._read(
+            lambda collection: getattr(collection.query, method)(
+                query, filters=scope_filter(scope), **options
             )
-            return [result.metadata for result in self._read("Search", request).results]
+        ).objects
 
-    def _upsert(self, entries: Sequence[IndexEntry]) -> None:
-        request = batch_pb2.BatchObjectsRequest(
-            objects=[self._object(entry) for entry in entries],
-            consistency_level=base_pb2.CONSISTENCY_LEVEL_QUORUM,
+    def _data(self) -> Any:
+        return self._collections.use(self._name).with_consistency_level(ConsistencyLevel.QUORUM).data
+
+    async def _upsert(self, objects: Sequence[Any]) -> None:
+        # A batch succeeds as a call unless all of its objects are refused.
+        with suppress(WeaviateInsertManyAllFailedError):
+            if not (await self._data().insert_many(objects)).has_errors:
+                return
+        raise PartFailedError(
+            "index",
+            "Weaviate refused some nodes. Its log says why: "
+            "it turns read-only when its disk is 90% full, and needs most replicas up.",
         )
-        # A batch succeeds as a call even when its objects are refused.
-        if errors := self._link.call("BatchObjects", request, WRITE_SECONDS).errors:
-            raise PartFailedError(
-                "index",
-                f"Weaviate refused {len(errors)} of {len(entries)} nodes. Its log says why: "
-                "it turns read-only when its disk is 90% full, and needs most replicas up.",
-            )
 
     def _object(self, entry: IndexEntry) -> Any:
         # An object without a vector would be accepted, and never found.
         if entry.vector.shape != (self._dimensions,):
             raise ValueError("a vector has the wrong size")
-        item = batch_pb2.BatchObject(
-            collection=self._collection,
-            uuid=_object_id(entry),
-            vector_bytes=entry.vector.astype("<f4").tobytes(),
-        )
-        item.properties.non_ref_properties.update(
-            {
-                "document": entry.document_key,
-                "label": entry.label_key,
-                "terms": " ".join(entry.terms),
-            }
-        )
-        for name, names in (("readers", entry.acl.readers), ("denied", entry.acl.denied)):
-            if names:
-                item.properties.text_array_properties.add(prop_name=name, values=name_tokens(names))
-        return item
+        properties = {
+            "document": entry.document_key,
+            "label": entry.label_key,
+            "terms": " ".join(entry.terms),
+            "readers": name_tokens(entry.acl.readers),
+            "denied": name_tokens(entry.acl.denied),
+        }
+        return DataObject(properties, UUID(entry.node_id), entry.vector.tolist())
 
     def _delete(self, where: Any) -> None:
-        request = batch_delete_pb2.BatchDeleteRequest(
-            collection=self._collection, filters=where, consistency_level=base_pb2.CONSISTENCY_LEVEL_QUORUM
-        )
         # One call deletes at most the server's QUERY_MAXIMUM_RESULTS, and does not say that it stopped.
-        while (reply := self._link.call("BatchDelete", request, WRITE_SECONDS)).matches:
+        while (reply := self._link.run(lambda: self._data().delete_many(where), WRITE_SECONDS)).matches:
             if reply.failed or not reply.successful:
                 raise PartFailedError("index", "Weaviate could not delete some nodes. Its log says why.")
 
 
 def scope_filter(scope: SearchScope) -> Any:
+    """The client refuses a clause without values."""
     # `contains_none` passes an object without the property, so it only ever narrows the two grants.
     clauses = [
-        _any_of("label", checked_keys(scope.access.labels)),
-        _any_of("readers", name_tokens(scope.access.names)),
-        _none_of("denied", name_tokens(scope.access.deniable)),
+        Filter.by_property("label").contains_any(checked_keys(scope.access.labels)),
+        Filter.by_property("readers").contains_any(name_tokens(scope.access.names)),
+        Filter.by_property("denied").contains_none(name_tokens(scope.access.deniable)),
     ]
     if scope.document_keys is not None:
-        clauses.append(_any_of("document", checked_keys(scope.document_keys)))
-    return _all_of(*clauses)
-
-
-def _all_of(*clauses: Any) -> Any:
-    return _Filters(operator=_Filters.OPERATOR_AND, filters=clauses)
-
-
-def _any_of(name: str, values: list[str]) -> Any:
-    return _clause(_Filters.OPERATOR_CONTAINS_ANY, name, values)
-
-
-def _none_of(name: str, values: list[str]) -> Any:
-    return _clause(_Filters.OPERATOR_CONTAINS_NONE, name, values)
-
-
-def _clause(operator: Any, name: str, values: list[str]) -> Any:
-    if not values:
-        raise ValueError("a filter clause has no values")
-    return _Filters(operator=operator, target={"property": name}, value_text_array={"values": values})
-
-
-def _object_id(entry: IndexEntry) -> str:
-    return str(uuid.UUID(entry.node_id))
-
-
-def _packed(vector: Vector) -> Any:
-    kind = base_pb2.Vectors.VECTOR_TYPE_SINGLE_FP32
-    return base_pb2.Vectors(vector_bytes=vector.astype("<f4").tobytes(), type=kind)
+        clauses.append(Filter.by_property("document").contains_any(checked_keys(scope.document_keys)))
+    return Filter.all_of(clauses)

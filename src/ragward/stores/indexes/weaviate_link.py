@@ -1,17 +1,24 @@
-"""A connection to Weaviate: REST for the schema, and weaviate-client's gRPC stubs for data.
-
-The client's own methods would retry a dead server for a minute, log refused objects whole, and spend
-more time building result objects than the server spends searching.
+"""weaviate-client under a deadline. It would retry a dead server for a minute, and only its async form can
+be cancelled: a write that went on retrying could land after a newer one.
 """
 
+import asyncio
+import logging
 import os
 import ssl
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
 import grpc
 import httpx
-from weaviate.proto.v1 import weaviate_pb2_grpc
+from weaviate import WeaviateAsyncClient
+from weaviate import exceptions as errors
+from weaviate.classes.init import AdditionalConfig, Auth, GrpcConfig, Timeout
+from weaviate.connect import ConnectionParams, ProtocolParams
 
 from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.stores.indexes.settings import IndexSettings
@@ -22,88 +29,99 @@ WRITE_SECONDS = 120.0
 _CHANNEL_OPTIONS = (
     ("grpc.enable_http_proxy", 0),
     ("grpc.lb_policy_name", "round_robin"),  # over all addresses of the host name
-    ("grpc.use_local_subchannel_pool", 1),  # a new channel must not inherit an old one's back-off
-    ("grpc.max_send_message_length", -1),
+    ("grpc.max_reconnect_backoff_ms", 1000),
 )
+
+logging.getLogger("weaviate-client").disabled = True  # it logs refused objects whole
 
 
 class WeaviateLink:
     """Opens no connection until it is used."""
 
     def __init__(self, settings: IndexSettings) -> None:
-        self._settings = settings
-        self._url = urlsplit(settings.url or "")
-        self._headers = _authorization(settings.api_key_env)
-        self._tls = _trust(settings) if self._url.scheme == "https" else None
-        self.reconnect()
+        self._seconds = settings.timeout_seconds
+        self._connecting = asyncio.Lock()
+        self.client = _client(settings)
 
-    def rest(self, method: str, path: str, body: Any = None, *, tolerate: int | None = None) -> Any:
-        """The reply's JSON; None if it has none or has the tolerated status."""
-        seconds = self._settings.timeout_seconds if method == "GET" else WRITE_SECONDS
+    def run(self, call: Callable[[], Awaitable[Any]], seconds: float | None = None) -> Any:
+        async def connected() -> Any:
+            async with asyncio.timeout(seconds or self._seconds):
+                async with self._connecting:
+                    await self.client.connect()
+                # Every call is idempotent, so one that lost its node may go to another.
+                with suppress(
+                    httpx.TransportError, errors.WeaviateConnectionError, errors.WeaviateDeleteManyError
+                ):
+                    return await call()
+                return await call()
+
         try:
-            # Plain http has no certificate to verify, and loading the authorities is slow.
-            with httpx.Client(verify=self._tls or False, trust_env=False, timeout=seconds) as client:
-                url = f"{self._url.scheme}://{self._url.netloc}/v1/{path}"
-                reply = client.request(method, url, json=body, headers=self._headers)
-        except httpx.HTTPError as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise ConfigurationError(
-                    "Weaviate's certificate is not trusted. Set [index] ca_file to its issuer's."
-                ) from None
-            raise PartFailedError(
-                "index", f"cannot reach Weaviate ({type(error).__name__}). {REMEDY}"
-            ) from None
-        if reply.status_code in (401, 403):
-            raise ConfigurationError("Weaviate refused the API key or its rights. Check [index] api_key_env.")
-        if reply.status_code == tolerate:
-            return None
-        if not reply.is_success:
+            return asyncio.run_coroutine_threadsafe(connected(), _loop()).result()
+        except errors.UnexpectedStatusCodeError as error:
+            if error.status_code in (401, 403, grpc.StatusCode.PERMISSION_DENIED.value[0]):
+                message = "Weaviate refused the API key or its rights. Check [index] api_key_env."
+                raise ConfigurationError(message) from None
             # Only the schema goes over REST, so the reply can quote no document.
             raise PartFailedError(
-                "index", f"Weaviate answered {reply.status_code}: {reply.text.strip():.300}"
-            )
-        return reply.json() if reply.content else None
+                "index", f"Weaviate answered {error.status_code}: {error.error!s:.300}"
+            ) from None
+        except errors.WeaviateBaseError as error:
+            if "CERTIFICATE_VERIFY_FAILED" in _causes(error):
+                message = "Weaviate's certificate is not trusted. Set [index] ca_file to its issuer's."
+                raise ConfigurationError(message) from None
+            raise PartFailedError(
+                "index", f"{type(error).__name__}. {REMEDY}"
+            ) from None  # it can quote terms
 
-    def call(self, method: str, request: Any, seconds: float) -> Any:
-        """Every call is idempotent, so one that lost its node is tried once more, on a new connection."""
-        try:
-            try:
-                return self._send(method, request, seconds)
-            except grpc.RpcError as error:
-                if error.code() != grpc.StatusCode.UNAVAILABLE:
-                    raise
-                self.reconnect()
-                return self._send(method, request, seconds)
-        except grpc.RpcError as error:
-            self.reconnect()
-            # Its details can quote terms.
-            message = f"Weaviate's {method} ended in {error.code().name}. {REMEDY}"
-            raise PartFailedError("index", message) from None
-
-    def reconnect(self) -> None:
-        """The old channel closes when its last call ends."""
-        host = self._settings.grpc_host or self._url.hostname or ""
-        target = f"dns:///{f'[{host}]' if ':' in host else host}:{self._settings.grpc_port}"
-        if self._tls:
-            roots = "".join(map(ssl.DER_cert_to_PEM_cert, self._tls.get_ca_certs(binary_form=True)))
-            ca_file = self._settings.ca_file
-            credentials = grpc.ssl_channel_credentials(ca_file.read_bytes() if ca_file else roots.encode())
-            channel = grpc.secure_channel(target, credentials, _CHANNEL_OPTIONS)
-        else:
-            channel = grpc.insecure_channel(target, _CHANNEL_OPTIONS)
-        self._stub = weaviate_pb2_grpc.WeaviateStub(channel)
-
-    def _send(self, method: str, request: Any, seconds: float) -> Any:
-        return getattr(self._stub, method)(request, timeout=seconds, metadata=tuple(self._headers.items()))
+    def close(self) -> None:
+        asyncio.run_coroutine_threadsafe(self.client.close(), _loop()).result()
 
 
-def _authorization(variable: str | None) -> dict[str, str]:
-    if variable is None:
-        return {}
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """One for all indexes, since gRPC's asyncio layer misbehaves on several."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="weaviate", daemon=True).start()
+    return loop
+
+
+def _causes(error: BaseException | None) -> str:
+    return f"{error} {_causes(error.__cause__)}" if error else ""
+
+
+def _client(settings: IndexSettings) -> Any:
+    url = urlsplit(settings.url or "")
+    tls = _trust(settings) if url.scheme == "https" else None
+    names = url.hostname or "", settings.grpc_host or url.hostname or ""
+    host, grpc_host = (f"[{name}]" if ":" in name else name for name in names)
+    channel = GrpcConfig(channel_options=_CHANNEL_OPTIONS)
+    if tls:
+        roots = "".join(map(ssl.DER_cert_to_PEM_cert, tls.get_ca_certs(binary_form=True))).encode()
+        channel.credentials = grpc.ssl_channel_credentials(
+            settings.ca_file.read_bytes() if settings.ca_file else roots
+        )
+    client = WeaviateAsyncClient(
+        # Unvalidated, since the client would refuse a proxy that serves both on one port.
+        ConnectionParams.model_construct(
+            http=ProtocolParams(host=host, port=url.port or (443 if tls else 80), secure=bool(tls)),
+            grpc=ProtocolParams(host=grpc_host, port=settings.grpc_port, secure=bool(tls)),
+        ),
+        auth_client_secret=Auth.api_key(_key(settings.api_key_env)) if settings.api_key_env else None,
+        additional_config=AdditionalConfig(
+            timeout=Timeout(query=settings.timeout_seconds, insert=WRITE_SECONDS), grpc_config=channel
+        ),
+        skip_init_checks=True,  # one of them asks the package index for a newer client
+    )
+    if tls:  # the only public way to name an authority for REST is the whole process's environment
+        client._connection._make_mounts = lambda _: {"https://": httpx.AsyncHTTPTransport(verify=tls)}
+    return client
+
+
+def _key(variable: str) -> str:
     key = os.environ.get(variable, "").strip()
     if not key or not key.isascii() or not key.isprintable():
         raise ConfigurationError("The variable that [index] api_key_env names holds no key. Set it.")
-    return {"authorization": f"Bearer {key}"}
+    return key
 
 
 def _trust(settings: IndexSettings) -> ssl.SSLContext:

@@ -23,12 +23,11 @@ def require_safe_version(version: str) -> None:
 
 
 def definition(name: str, dimensions: int, settings: IndexSettings) -> dict[str, Any]:
-    required = _required(dimensions)
     return {
         "class": name,
-        **required,
+        **_required(dimensions),
         # The default factor of 8 is over a third slower, for one more point of recall.
-        "vectorIndexConfig": required["vectorIndexConfig"] | {"dynamicEfFactor": 3, "dynamicEfMin": 200},
+        "vectorIndexConfig": {"distance": "cosine", "dynamicEfFactor": 3, "dynamicEfMin": 200},
         "properties": [{"name": name, **spec} for name, spec in _PROPERTIES.items()],
         "shardingConfig": {"desiredCount": settings.shards},
         "replicationConfig": {"factor": settings.replicas, "deletionStrategy": "TimeBasedResolution"},
@@ -79,7 +78,7 @@ def _required(dimensions: int) -> dict[str, Any]:
         "description": f"Ragward index of {dimensions}-dimensional vectors",
         "vectorizer": "none",  # a vectorizer would send terms to a remote model
         "vectorIndexType": "hnsw",
-        "vectorIndexConfig": {"distance": "cosine", "skip": False},
+        "vectorIndexConfig": {"distanceMetric": "cosine", "skip": False},
         "invertedIndexConfig": {"stopwords": {"preset": "none", "additions": None}},
         "multiTenancyConfig": {"enabled": False},
     }
