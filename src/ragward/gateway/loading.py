@@ -17,6 +17,7 @@ from ragward.ingestion.destination import Catalog, Destination, DryRun
 from ragward.ingestion.drafts import Draft, check_document_id
 from ragward.ingestion.known_sources import KnownSources
 from ragward.ingestion.labelling import Labeller
+from ragward.ingestion.moves import MoveFinder
 from ragward.ingestion.runs import IngestionRun
 from ragward.ingestion.storage import address_of
 from ragward.ingestion.sync import Progress
@@ -48,7 +49,8 @@ def start_run(
     revive: bool = False,
 ) -> IngestionRun:
     """Call `sync`, `forget` or `load_records` on the run, then `destination.finish`; read its `report`."""
-    sources = KnownSources(workspace.database)
+    home = address_of(str(workspace.home))
+    sources = KnownSources(workspace.database, home)
     destination: Destination = DryRun(workspace.ingestor, revive)
     if not dry_run:
         on_change = recording(workspace.audit, actor, request_id)
@@ -65,4 +67,5 @@ def start_run(
         frozenset(address_of(str(path)) for path in own),
         progress,
         storage_for,
+        MoveFinder(home, SETTINGS_FILE, workspace.documents, storage_for),
     )

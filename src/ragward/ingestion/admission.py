@@ -1,6 +1,7 @@
 """Whether a draft is taken, and with what access, given what became of its document before."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -8,6 +9,7 @@ from ragward.common.digest import digest
 from ragward.common.errors import InvalidInputError
 from ragward.ingestion.drafts import Draft, Outcome, check_document_id
 from ragward.ingestion.fingerprints import Fingerprint
+from ragward.ingestion.known_sources import former_addresses
 from ragward.policies.access import Access
 from ragward.policies.access_state import AccessState
 from ragward.policies.labels import Levels
@@ -28,7 +30,8 @@ def refusals(
     """The drafts that are not taken, by their place."""
     # A stored document has no tombstone, though a deleted copy of its file has.
     keys = [
-        [] if revive or draft.id in stored else tombstone_keys(draft.id, draft.origin) for draft in drafts
+        [] if revive or draft.id in stored else own
+        for draft, own in zip(drafts, earlier_keys(connection, drafts), strict=True)
     ]
     dead = tombstoned(connection, [key for own in keys for key in own])
     refused: dict[int, Outcome] = {}
@@ -61,11 +64,24 @@ def tombstone_keys(document_id: str, origin: Origin | None) -> list[str]:
     return keys
 
 
+def earlier_keys(connection: Connection, drafts: Sequence[Draft]) -> list[list[str]]:
+    """For each draft, its tombstone keys under every address that its source has had."""
+    names = {draft.origin.source for draft in drafts if draft.origin}
+    formerly = {source: former_addresses(connection, source) for source in names}
+
+    def keys(draft: Draft) -> list[str]:
+        now = draft.origin
+        origins = [now, *(replace(now, source=old) for old in formerly[now.source])] if now else [None]
+        return list(dict.fromkeys(key for origin in origins for key in tombstone_keys(draft.id, origin)))
+
+    return [keys(draft) for draft in drafts]
+
+
 def access_states(
     connection: Connection, drafts: Sequence[Draft], stored: dict[str, DocumentRecord], levels: Levels
 ) -> dict[str, AccessState]:
     """What each draft states, with the amendments that still hold."""
-    keys = {draft.id: tombstone_keys(draft.id, draft.origin) for draft in drafts}
+    keys = {draft.id: own for draft, own in zip(drafts, earlier_keys(connection, drafts), strict=True)}
     departed = departed_access(connection, [key for own in keys.values() for key in own])
     renamed = find_documents(connection, [draft.formerly for draft in drafts if draft.formerly])
     found = {}
@@ -100,7 +116,7 @@ def _check(draft: Draft, stored: DocumentRecord | None, levels: Levels, repeated
         raise InvalidInputError("it has no text.")
     owner = stored and stored.origin and stored.origin.source
     if stored and draft.origin and owner != draft.origin.source:
-        forget = ", or --forget that one" if owner else ""
+        forget = ", or --forget that one. If this is that source, add --moved-from" if owner else ""
         raise InvalidInputError(
             f"its id is taken by a document from {owner or 'the API'}. "
             f"Rename one of them, give this source a --prefix{forget}."

@@ -23,6 +23,9 @@ class Destination(Protocol):
 
     def remember(self, source: str, options: Options | None) -> None: ...
 
+    def move(self, old: str, new: str) -> bool:
+        """Whether the source is now known by its new address."""
+
     def finish(self) -> None: ...
 
 
@@ -52,6 +55,10 @@ class Catalog:
     def remember(self, source: str, options: Options | None) -> None:
         self.sources.remember(source, options)
 
+    def move(self, old: str, new: str) -> bool:
+        self.sources.move(old, new)
+        return True
+
     def finish(self) -> None:
         self.ingestor.rescan(self.on_change)
         self.indexer.catch_up()
@@ -76,6 +83,9 @@ class DryRun:
 
     def remember(self, source: str, options: Options | None) -> None:
         pass
+
+    def move(self, old: str, new: str) -> bool:
+        return False
 
     def finish(self) -> None:
         pass

@@ -11,7 +11,7 @@ from ragward.common.digest import digest
 from ragward.common.errors import ConflictError, NotFoundError
 from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.spans import MarkedText
-from ragward.ingestion.admission import access_states, refusals, tombstone_keys
+from ragward.ingestion.admission import access_states, earlier_keys, refusals, tombstone_keys
 from ragward.ingestion.drafts import Draft, Outcome, Status
 from ragward.ingestion.fingerprints import outdated
 from ragward.ingestion.indexer import Indexer
@@ -180,9 +180,7 @@ class Ingestor:
             # Read again under the lock: a revocation, a deletion or another source may have landed meanwhile.
             stored = find_documents(write.connection, [draft.id for draft in drafts])
             if revive:
-                write.clear_tombstones(
-                    [key for draft in drafts for key in tombstone_keys(draft.id, draft.origin)]
-                )
+                write.clear_tombstones([key for own in earlier_keys(write.connection, drafts) for key in own])
             refused = refusals(write.connection, drafts, stored, levels, revive)
             access_state = access_states(write.connection, drafts, stored, levels)
             for place, draft in enumerate(drafts):

@@ -1,6 +1,6 @@
 """One run of `ragward ingest`: which sources the given paths belong to, and files of records."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from ragward.ingestion.drafts import Draft
 from ragward.ingestion.known_sources import KnownSources, Options
 from ragward.ingestion.labelling import Labeller
 from ragward.ingestion.listing import Listing
+from ragward.ingestion.moves import MoveFinder, is_within
 from ragward.ingestion.report import IngestionReport
 from ragward.ingestion.settings import IngestionSettings
 from ragward.ingestion.storage import Storage, address_of, folders_above
@@ -49,13 +50,18 @@ class IngestionRun:
     private: frozenset[str]  # addresses of the workspace's own files, which are never documents
     progress: Progress
     storage_for: Callable[[str], Storage]
+    move_finder: MoveFinder
     memory: WatchState = field(default_factory=WatchState)
     report: IngestionReport = field(default_factory=IngestionReport)
 
-    def sync(self, paths: Iterable[str], flags: Access, prefix: str | None = None) -> None:
+    def sync(
+        self, paths: Iterable[str], flags: Access, prefix: str | None = None, moved_from: str | None = None
+    ) -> None:
         """A source's flags and prefix are remembered, and a flag that is left out stays as it was."""
         flags.label(self.labeller.levels)
-        targets = self._targets(paths)
+        addresses = list(map(address_of, paths))
+        moves = self._stated_moves(moved_from, addresses) if moved_from else self._moves(addresses, prefix)
+        targets = self._targets(self._follow(moves, addresses))
         with Parsers(self.settings) as parsers:
             # Outer folders first, so that a path inside another is taken as part of it.
             done: set[str] = set()
@@ -68,7 +74,8 @@ class IngestionRun:
 
     def forget(self, paths: Iterable[str]) -> None:
         """Remove the documents that came from these paths, whether or not the files are still there."""
-        for target in map(address_of, paths):
+        addresses = list(map(address_of, paths))
+        for target in self._follow(self._moves(addresses, None), addresses):
             known = self.sources.all()
             source, nested = _owner(target, known), self._sources_in(target)
             if source not in known and not nested:
@@ -110,10 +117,39 @@ class IngestionRun:
         if not scope:
             self.destination.remember(source, None)
 
-    def _targets(self, paths: Iterable[str]) -> set[str]:
+    def _moves(self, targets: list[str], prefix: str | None) -> dict[str, str]:
+        """Another prefix says that this is another source."""
+        known = self.sources.all()
+        moves = self.move_finder.moves(known, targets)
+        return {old: new for old, new in moves.items() if _prefix(prefix) in (None, known[old].prefix)}
+
+    def _stated_moves(self, moved_from: str, targets: list[str]) -> dict[str, str]:
+        old, known = address_of(moved_from), self.sources.all()
+        if len(targets) != 1:
+            raise InvalidInputError("--moved-from goes with one path, the new one.")
+        moves = {source: targets[0] + source.removeprefix(old) for source in known if is_within(source, old)}
+        if not moves:
+            raise InvalidInputError(f"{old} was never ingested as a source.")
+        if taken := known.keys() & moves.values():
+            raise InvalidInputError(f"{min(taken)} is a source already. First --forget it.")
+        if _is_gone(self.storage_for(targets[0]), targets[0]):
+            raise InvalidInputError(f"{targets[0]} does not exist.")
+        return moves
+
+    def _follow(self, moves: Mapping[str, str], targets: list[str]) -> list[str]:
+        """The targets that can be synced now: a dry run moves nothing, and so cannot look further."""
+        for old, new in moves.items():
+            with FileLock(self.locks / f"sync-{digest(old)}.lock"):
+                is_moved = self.destination.move(old, new)
+            self.report.warn(new, f"it is the source that was at {old}, and keeps its documents and flags")
+            if not is_moved:
+                targets = [it for it in targets if not is_within(it, new) and not is_within(new, it)]
+        return targets
+
+    def _targets(self, addresses: Iterable[str]) -> set[str]:
         """An access file is no document. In a known source it stands for its folder."""
         targets = set()
-        for address in map(address_of, paths):
+        for address in addresses:
             folder, _, name = address.rpartition("/")
             if name != ACCESS_FILE:
                 targets.add(address)
@@ -173,7 +209,7 @@ class IngestionRun:
     def _options(
         self, source: str, target: str, earlier: Options | None, flags: Access, prefix: str | None
     ) -> Options:
-        wanted = prefix and prefix.strip("/") + "/"
+        wanted = _prefix(prefix)
         if earlier is None:
             return Options(flags, wanted or "")
         access = earlier.access.overlaid(flags)
@@ -197,6 +233,10 @@ def _records(path: Path, flags: Access, to_draft: ToDraft) -> Iterator[tuple[str
             yield where, str(error).removeprefix(f"{where}: ")
         else:
             yield where, replace(draft, access=flags.overlaid(draft.access))
+
+
+def _prefix(typed: str | None) -> str | None:
+    return typed and typed.strip("/") + "/"
 
 
 def _is_gone(storage: Storage, address: str) -> bool:

@@ -38,6 +38,7 @@ _NAMED_PER_REASON = 20
     help="The readers, where no access.yaml gives any.",
 )
 @click.option("--prefix", help="Start the ids with PREFIX/, for a source whose paths clash with another's.")
+@click.option("--moved-from", metavar="PATH", help="Where this source was when it was last ingested.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--watch", is_flag=True, help="Keep the sources in step until interrupted.")
 @click.option("--revive", is_flag=True, help="Bring back documents that were deleted on purpose.")
@@ -50,6 +51,7 @@ def ingest(
     sensitivity: str | None,
     readers: tuple[str, ...],
     prefix: str | None,
+    moved_from: str | None,
     dry_run: bool,
     watch: bool,
     revive: bool,
@@ -75,6 +77,8 @@ def ingest(
         raise click.UsageError("--watch cannot go with --dry-run, --revive or --forget.")
     if records and (forget or prefix is not None):
         raise click.UsageError("--forget and --prefix are for files and folders, not --records.")
+    if moved_from and (watch or forget):
+        raise click.UsageError("--moved-from cannot go with --watch or --forget.")
     given = {"collection": collection, "sensitivity": sensitivity, "readers": list(readers) or None}
     flags = validate(Access, given, "Flags")
 
@@ -87,7 +91,7 @@ def ingest(
             if forget:
                 run.forget(paths)
             else:
-                run.sync(paths, flags, prefix)
+                run.sync(paths, flags, prefix, moved_from)
             if records:
                 run.load_records(records, flags, record_draft)
             run.destination.finish()
