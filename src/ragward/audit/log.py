@@ -17,6 +17,7 @@ from ragward.audit.tables import mentions
 from ragward.audit.vault import PART, Vault
 from ragward.common.errors import PartFailedError, RagwardError, failing_as
 from ragward.common.keys import Keyring
+from ragward.stores.current_key import require_current_key
 from ragward.stores.database import Database, batches
 
 MAX_WAITING = 2000
@@ -28,6 +29,7 @@ class AuditLog:
     def __init__(self, database: Database, keyring: Keyring, settings: AuditSettings) -> None:
         self.database = database
         self.settings = settings
+        self.keyring = keyring
         self.vault = Vault(keyring)
         self._failed_sign_ins = FailedSignIns(self.submit)
         self._changed = threading.Condition()
@@ -62,7 +64,7 @@ class AuditLog:
     def append_in(self, connection: Connection, events: Iterable[Event]) -> None:
         """Record inside the caller's write transaction, so that a change and its record commit together."""
         with failing_as(PART):
-            self.database.lock(connection, _LOCK)
+            self.lock(connection)
             for batch in batches(events):
                 extend(
                     connection, self.vault, [PendingRecord.of(event) for event in batch], datetime.now(UTC)
@@ -72,7 +74,13 @@ class AuditLog:
     def transaction(self) -> Iterator[Connection]:
         """A write transaction that holds the log's lock."""
         with failing_as(PART), self.database.write(_LOCK, PART) as connection:
+            require_current_key(connection, self.keyring)
             yield connection
+
+    def lock(self, connection: Connection) -> None:
+        """Take the log's lock in the caller's transaction. The key cannot rotate while it is held."""
+        self.database.lock(connection, _LOCK)
+        require_current_key(connection, self.keyring)
 
     def failed_sign_in(self, reason: str, request_id: str) -> None:
         """Never blocks or fails: the caller is refused either way."""

@@ -3,6 +3,7 @@
 import hmac
 import os
 from collections.abc import Collection
+from contextlib import suppress
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -13,6 +14,7 @@ from ragward.common.errors import PartFailedError
 from ragward.common.keys import Keyring
 
 PART = "audit log"
+_KEY_BYTES = 32
 
 _KEYS_OF = select(user_keys).where(user_keys.c.owner.in_(bindparam("owners", expanding=True)))
 
@@ -20,22 +22,27 @@ _KEYS_OF = select(user_keys).where(user_keys.c.owner.in_(bindparam("owners", exp
 class Cipher:
     """AES-256-GCM. `context` ties a ciphertext to its place, so that it cannot be moved to another."""
 
-    def __init__(self, key: bytes) -> None:
-        self._aes = AESGCM(key)
+    def __init__(self, keys: bytes) -> None:
+        """One key, or several end to end. The first encrypts, and the rest are from before a rotation."""
+        self._keys = [AESGCM(keys[start : start + _KEY_BYTES]) for start in range(0, len(keys), _KEY_BYTES)]
 
     def encrypt(self, data: bytes, context: str) -> bytes:
         nonce = os.urandom(12)
-        return nonce + self._aes.encrypt(nonce, data, context.encode())
+        return nonce + self._keys[0].encrypt(nonce, data, context.encode())
 
     def decrypt(self, data: bytes, context: str) -> bytes:
-        try:
-            return self._aes.decrypt(data[:12], data[12:], context.encode())
-        except (InvalidTag, ValueError, TypeError):
-            raise PartFailedError(
-                PART,
-                "stored data does not decrypt. Check that every gateway has the same workspace key, "
-                "then run `ragward audit verify`.",
-            ) from None
+        for key in self._keys:
+            with suppress(InvalidTag, ValueError, TypeError):
+                return key.decrypt(data[:12], data[12:], context.encode())
+        raise PartFailedError(
+            PART,
+            "stored data does not decrypt. Check that every gateway has the same workspace key, "
+            "then run `ragward audit verify`.",
+        )
+
+
+def new_user_key() -> bytes:
+    return os.urandom(_KEY_BYTES)
 
 
 class Vault:
@@ -59,7 +66,7 @@ class Vault:
         """As `ciphers`, creating those that are missing. The caller holds the log's lock."""
         ciphers = self.ciphers(connection, owners)
         for owner in set(owners) - ciphers.keys():
-            key = os.urandom(32)
+            key = new_user_key()
             connection.execute(
                 user_keys.insert(), {"owner": owner, "wrapped": self.wrapper.encrypt(key, owner)}
             )

@@ -16,6 +16,7 @@ from ragward.audit.stored import StoredRow, inspect
 from ragward.audit.tables import ENDS, entries, mentions, records
 from ragward.audit.vault import PART, Vault
 from ragward.common.errors import PartFailedError
+from ragward.stores.current_key import require_current_key
 
 RETENTION_LOCK = "audit-upkeep"  # keeps retention from removing records under a verification
 _WINDOW = 500
@@ -28,6 +29,7 @@ def verify(
     report, checkpoints = VerificationReport(), list(checkpoints)
     anchors = CheckpointComparison(checkpoints, trusted or (_own_keys(log) if checkpoints else ()), report)
     with log.database.exclusive(RETENTION_LOCK, PART), log.database.read(PART) as connection:
+        require_current_key(connection, log.keyring)  # or every record would look forged
         _Walk(connection, log.vault, report, anchors).run()
         if log.database.file and not _indexes_agree(connection):
             report.add("indexes", report.first, report.last)

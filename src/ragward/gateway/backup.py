@@ -20,7 +20,7 @@ from sqlalchemy import Connection, Table, delete, literal, select, update
 
 from ragward.audit.events import Event, new_request_id
 from ragward.common.errors import ConflictError, InvalidInputError
-from ragward.common.keys import Keyring
+from ragward.common.keys import Keyring, write_private
 from ragward.evaluators.golden import DEFAULT_FILES as GOLDEN_FILES
 from ragward.gateway.encryption import decrypted, encrypting, is_encrypted, parse_recipient, read_identities
 from ragward.gateway.home import POLICY_FILE, POLICY_TESTS_FILE
@@ -28,6 +28,7 @@ from ragward.gateway.settings import SETTINGS_FILE, Settings, load_settings
 from ragward.gateway.workspace import Workspace, open_database
 from ragward.identity.tables import browser_sessions
 from ragward.stores import outbox
+from ragward.stores.current_key import require_current_key
 from ragward.stores.database import Database
 from ragward.stores.dump import dump_rows, load_rows, one_moment, own_tables
 from ragward.stores.migrations import revision, upgrade
@@ -94,7 +95,7 @@ def restore_into(home: Path, path: Path, actor: str, identity: Path | None = Non
 
 def _fill(archive: ZipFile, workspace: Workspace) -> Manifest:
     home, settings = workspace.home, workspace.settings
-    archive.writestr(_KEY, (home / settings.database.key_file).read_bytes())
+    archive.writestr(_KEY, workspace.keyring.to_bytes())
     for name in (SETTINGS_FILE, *_TEST_FILES):
         if (home / name).exists():
             archive.writestr(name, (home / name).read_bytes())
@@ -102,6 +103,7 @@ def _fill(archive: ZipFile, workspace: Workspace) -> Manifest:
     for checkpoint in (home / settings.audit.checkpoint_folder).glob("*.json"):
         archive.writestr(f"checkpoints/{checkpoint.name}", checkpoint.read_bytes())
     with one_moment(workspace.database) as connection:
+        require_current_key(connection, workspace.keyring)
         manifest = Manifest(str(revision(connection)), datetime.now(UTC).isoformat(timespec="seconds"), {})
         for table in own_tables(connection):
             manifest.rows[table.name] = 0
@@ -151,7 +153,8 @@ def _require_same_key(path: Path, archive: ZipFile) -> None:
     archived = Keyring(bytes.fromhex(archive.read(_KEY).decode()))
     if path.exists() and Keyring.load(path).fingerprint != archived.fingerprint:
         raise ConflictError(
-            f"{path} is another workspace's key. Restore into a new folder, without `ragward init`."
+            f"{path} is another workspace's key, or the key has been rotated. Restore into a new folder, "
+            "without `ragward init`."
         )
 
 
@@ -209,7 +212,4 @@ def _add_file(path: Path, content: bytes) -> None:
     """A file that is there already is kept."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        write_private(path, content)

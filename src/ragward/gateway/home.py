@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from sqlalchemy import select, update
+from sqlalchemy import update
 
 from ragward.common.errors import ConfigurationError
-from ragward.common.keys import Keyring, create_secret
+from ragward.common.keys import KeyFile, Keyring, write_private
 from ragward.gateway.settings import SETTINGS_FILE
 from ragward.policies.policy import starter_policy
+from ragward.stores.current_key import FINGERPRINT
 from ragward.stores.database import Database
 from ragward.stores.tables import CATALOG_LOCK, state
 
@@ -53,17 +54,19 @@ def write_starter_files(home: Path) -> None:
 def open_keyring(path: Path, database: Database) -> Keyring:
     """A new database takes the key at `path`, or a new one. From then on no other key opens it."""
     with database.read() as connection:
-        expected = connection.scalar(select(state.c.key_fingerprint))
+        expected = connection.scalar(FINGERPRINT)
     if expected is None:
         with database.write(CATALOG_LOCK) as connection:
-            if (expected := connection.scalar(select(state.c.key_fingerprint))) is None:
+            if (expected := connection.scalar(FINGERPRINT)) is None:
                 if not path.exists():
-                    create_secret(path)
+                    write_private(path, Keyring.generate().to_bytes())
                 expected = Keyring.load(path).fingerprint
                 connection.execute(update(state).values(key_fingerprint=expected))
+    KeyFile(path).install(expected)  # finishes a rotation that was killed after its commit
     keyring = Keyring.load(path)
     if keyring.fingerprint != expected:
         raise ConfigurationError(
-            f"{path} is not this database's key. Copy the key of the first gateway here."
+            f"{path} is not this database's key. Copy the first gateway's key here, or the new one if it "
+            "has been rotated."
         )
     return keyring

@@ -85,7 +85,7 @@ class Workspace:
         self._closing.callback(self.audit.close)
         self.workers = Workers()
         self._closing.callback(self.workers.close)
-        self.snapshots = Snapshots(self.database)
+        self.snapshots = Snapshots(self.database, self.keyring)
         self.documents = Documents(self.database)
         self.rate_limit = RateLimit(self.database, self.settings.limits.requests_per_minute)
         self.policies = Policies(home / POLICY_FILE, self.settings, self.database, self.snapshots, self.audit)

@@ -13,6 +13,7 @@ from sqlalchemy import delete, insert, select, update
 from ragward.common.keys import Keyring
 from ragward.identity.tables import browser_sessions
 from ragward.policies.principals import composed
+from ragward.stores.current_key import require_current_key
 from ragward.stores.database import Database
 
 
@@ -35,6 +36,7 @@ class SessionStore:
 
     def __init__(self, keyring: Keyring, database: Database) -> None:
         self._database = database
+        self._keyring = keyring
         self._key = keyring.derive("session ids")
         self._cipher = cipher(keyring, "session tokens")
 
@@ -49,6 +51,7 @@ class SessionStore:
             renewing_until=0,
         )
         with self._database.write("identity", "identity") as connection:
+            require_current_key(connection, self._keyring)
             connection.execute(delete(browser_sessions).where(browser_sessions.c.expires_at <= now))
             connection.execute(row)
         return cookie

@@ -7,6 +7,7 @@ from functools import lru_cache
 from sqlalchemy import Connection, insert, select, update
 
 from ragward.common.errors import ConfigurationError, InvalidInputError, PartFailedError
+from ragward.common.keys import Keyring
 from ragward.policies.labels import Label, Levels
 from ragward.policies.policy import Policy
 from ragward.policies.rights import Rights
@@ -32,14 +33,17 @@ class Snapshot:
 class Snapshots:
     """Caches by version and reads the versions anew each time, so a change binds the very next request."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, keyring: Keyring | None = None) -> None:
         self._database = database
+        self._keyring = keyring
         self._policy = lru_cache(maxsize=2)(self._load_policy)
         self._labels = lru_cache(maxsize=2)(self._load_labels)
 
     def current(self) -> Snapshot:
         with self._database.read("policy") as connection:
             state = connection.execute(_STATE).one()
+        if self._keyring:
+            self._keyring.require_current(state.key_fingerprint)
         policy, text = self._policy(state.policy_version)
         labels, by_key = self._labels(state.labels_version)
         return Snapshot(policy, state.policy_version, text, labels, by_key, state.live_index)

@@ -30,6 +30,7 @@ _COMMANDS = {
     "erase": "erase",
     "backup": "backup",
     "restore": "backup",
+    "key": "key",
     "check": "check",
 }
 
