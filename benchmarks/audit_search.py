@@ -23,7 +23,7 @@ from ragward.audit.verify import verify
 from ragward.common.keys import Keyring
 from ragward.compliance.filters import AuditFilters, AuditPage
 from ragward.compliance.reader import AuditReader
-from ragward.compliance.scope import Auditor
+from ragward.enforcement.auditor import Auditor
 from ragward.policies.labels import Label
 from ragward.stores.database import Database
 from ragward.stores.migrations import upgrade

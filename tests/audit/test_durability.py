@@ -9,8 +9,8 @@ from sqlalchemy import event
 
 from ragward.audit.verify import verify
 from ragward.compliance.filters import AuditFilters
-from ragward.compliance.scope import Auditor
 from ragward.compliance.search import AuditSearch
+from ragward.enforcement.auditor import Auditor
 from tests.support.audit import LEAVE, stock
 from tests.support.gateway import Client, gateway_process, local_sign_in
 from tests.support.postgres import PostgresServer, require_postgres_programs

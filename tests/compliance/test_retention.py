@@ -8,8 +8,8 @@ from ragward.audit.verify import verify
 from ragward.common.errors import InvalidInputError, PartFailedError
 from ragward.common.strict import validate
 from ragward.compliance.retention import Expired, apply_retention
-from ragward.compliance.scope import Auditor
 from ragward.compliance.search import AuditSearch
+from ragward.enforcement.auditor import Auditor
 from tests.support.audit import HR, query_event, run_sql, write_events
 
 

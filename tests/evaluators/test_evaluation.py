@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from ragward.evaluators.golden import read_golden
-from ragward.evaluators.lifecycle import Releases
-from ragward.evaluators.runner import open_runner
 from ragward.evaluators.tuning import Tuner, split
+from ragward.gateway.evaluating import open_runner, releases_of
 from tests.support.gateway import OFFICER, PUBLISHER
 from tests.support.releases import LIBRARY, SECRET, records, write_golden
 
@@ -169,13 +168,15 @@ def test_tuning_mends_a_bad_setting_and_cleans_up(open_library, cli, contrary_em
             return 100 * (len(gateway.workspace.indexer.versions()) > 2)
 
         with open_runner(gateway.workspace, "operator:test") as runner:
-            hurried = Tuner(Releases(gateway.workspace, "operator:test"), runner, 10, clock).tune(questions)
+            hurried = Tuner(releases_of(gateway.workspace, "operator:test"), runner, 10, clock).tune(
+                questions
+            )
         assert not hurried.finished and hurried.is_better
         assert [version.number for version in gateway.workspace.indexer.versions()] == [1, 2]
 
 
 def test_the_example_passes_on_the_demos_documents(cli):
-    from ragward.gateway.demo.tour import open_demo
+    from ragward.gateway.cli.tour import open_demo
 
     with open_demo(cli.home):
         shutil.copy(EXAMPLE, cli.home)

@@ -5,16 +5,20 @@ import pytest
 from ragward.common.errors import ConfigurationError
 from ragward.gateway.settings import Settings, load_settings
 from ragward.policies.principals import Principal
-from ragward.query.arms import arm_of
+from ragward.query.arms import arm_of, usual_arm
 from tests.support.releases import LIBRARY, serving_version
 from tests.support.servers import wait_until
 
 USERS = [f"user{number}" for number in range(1000)]
 
 
+def arm_for(settings, user):
+    return arm_of(usual_arm(settings.retrieval, settings.answers), settings.experiment, Principal(user))
+
+
 def in_trial(name="trial", share=0.5):
     settings = Settings(experiment={"name": name, "share": share, "instructions": "Be terse."})
-    return [user for user in USERS if arm_of(settings, Principal(user)).name == f"{name}:trial"]
+    return [user for user in USERS if arm_for(settings, user).name == f"{name}:trial"]
 
 
 def arms(count):
@@ -32,7 +36,7 @@ def test_the_share_is_kept_and_raising_it_moves_nobody_back():
 def test_the_trial_changes_only_the_keys_that_it_names(tmp_path):
     file = tmp_path / "ragward.toml"
     file.write_text("[retrieval]\nrerank = 10\n[experiment]\nshare = 1\nretrieval.mode = 'keyword'\n")
-    retrieval = arm_of(load_settings(tmp_path, {}), Principal("alice")).retrieval
+    retrieval = arm_for(load_settings(tmp_path, {}), "alice").retrieval
     assert (retrieval.mode, retrieval.rerank) == ("keyword", 10)
     file.write_text("[experiment]\nname = 'idle'\n")
     with pytest.raises(ConfigurationError, match="changes nothing"):

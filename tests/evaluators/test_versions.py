@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 
 from ragward.common.errors import ConflictError
 from ragward.evaluators import lifecycle
-from ragward.evaluators.lifecycle import Releases
+from ragward.gateway.evaluating import releases_of
 from ragward.stores import tables
 from tests.support.gateway import PUBLISHER
 from tests.support.postgres import require_pgvector
@@ -114,7 +114,7 @@ def test_a_rollback_revives_nothing_and_loses_nothing(library, cli):
 
 def test_a_build_resumes_and_prune_frees_what_it_used(library, cli, contrary_embedder):
     before = rows(library, tables.nodes), rows(library, tables.vectors)
-    releases = Releases(library.workspace, "operator:test")
+    releases = releases_of(library.workspace, "operator:test")
     begun = releases.candidate(releases.recipe(contrary_embedder, None, None))
     cli("index", "build", "--embedder", contrary_embedder)
     assert states(cli) == {1: "live", 2: "candidate"}

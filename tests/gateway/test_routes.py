@@ -3,7 +3,7 @@
 import pytest
 
 from ragward.common.errors import PartFailedError, RateLimitedError
-from ragward.enforcement.rate_limit import RateLimit
+from ragward.stores.rate_limit import RateLimit
 from tests.support.gateway import OFFICER, PUBLISHER, running_gateway
 
 BODY = {"text": "Some text.", "collection": "docs", "sensitivity": "internal", "readers": ["everyone"]}

@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 
-from ragward.inference.llm import LlmFailedError, Provider, Usage
+from ragward.common.errors import LlmFailedError
+from ragward.inference.llm import Provider
 from ragward.inference.llm_settings import LlmSettings
+from ragward.inference.usage import Usage
 
 ANSWER = "Staff get 27 days of leave. [1] They may carry 5 over. [1]"
 THOUGHT = "Okay, the user asks about leave. Staff get 27 days of leave. [1] So I will say that.\n"

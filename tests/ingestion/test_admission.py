@@ -6,6 +6,7 @@ import pytest
 
 from ragward.gateway.loading import record_draft, start_run
 from ragward.policies.access import Access
+from ragward.stores.content import Contents
 from tests.support.sources import OPEN, statuses, sync, write_files
 
 
@@ -55,7 +56,7 @@ def test_a_sync_does_not_undo_what_a_record_took_from_a_file(workspace, drive):
     assert access(workspace, "hr/pay.txt") == ("restricted", {"user:a", "user:c"}, {"user:x"})
     sync(workspace, drive)
     assert access(workspace, "hr/pay.txt") == ("restricted", {"user:a"}, {"user:x"})
-    assert workspace.documents.content("hr/pay.txt").sections[0].body.text == "Pay is reviewed in April."
+    assert Contents(workspace.database).get("hr/pay.txt").sections[0].body.text == "Pay is reviewed in April."
 
 
 @pytest.mark.parametrize("part", ["", "people"])

@@ -7,6 +7,7 @@ from ragward.ingestion.content import content_from_text
 from ragward.ingestion.drafts import Draft
 from ragward.policies.access import Access
 from ragward.stores import tables
+from ragward.stores.content import Contents
 from tests.support.gateway import create_workspace
 
 OPEN = Access(collection="docs", sensitivity="internal", readers=["everyone"])
@@ -59,7 +60,9 @@ def test_an_edit_is_scanned_with_the_rest_of_its_document(workspace):
     text = "# Owner\n\nTom Baker owns the process.\n\n# Steps\n\n"
     put(workspace, text + "To be written.")
     put(workspace, text + "Baker signs each form.")
-    assert workspace.documents.content("guide").sections[1].body.hiding_all() == "<PERSON> signs each form."
+    assert (
+        Contents(workspace.database).get("guide").sections[1].body.hiding_all() == "<PERSON> signs each form."
+    )
 
 
 def test_a_bad_draft_fails_alone_and_its_previous_revision_stays(workspace):
@@ -134,7 +137,7 @@ def test_a_changed_detector_rescans_what_is_stored(tmp_path, models):
     with create_workspace(tmp_path, models, pii={"deny": {"CODE_NAME": ["Bluebird"]}}) as workspace:
         assert workspace.ingestor.rescan(unrecorded) == 1
         assert (
-            workspace.documents.content("guide").sections[0].body.hiding_all()
+            Contents(workspace.database).get("guide").sections[0].body.hiding_all()
             == "The launch is called <CODE_NAME>."
         )
 

@@ -42,7 +42,7 @@ def run_sql(log, *statements):
 
 def operator_reader(log):
     from ragward.compliance.reader import AuditReader
-    from ragward.compliance.scope import Auditor
+    from ragward.enforcement.auditor import Auditor
 
     return AuditReader(log, Auditor("operator:test"), "reading")
 

@@ -43,8 +43,8 @@ def write_golden(home, *more, library=LIBRARY):
 
 def records(gateway, kind):
     from ragward.compliance.filters import AuditFilters
-    from ragward.compliance.scope import Auditor
     from ragward.compliance.search import AuditSearch
+    from ragward.enforcement.auditor import Auditor
 
     search = AuditSearch(gateway.workspace.audit, Auditor("operator:test"))
     return list(search.oldest_first(AuditFilters(kind=kind)))

@@ -84,3 +84,15 @@ def failing_as(part: str, remedy: str = "Run `ragward doctor`.") -> Iterator[Non
         raise
     except Exception as error:
         raise PartFailedError(part, f"{type(error).__name__}. {remedy}") from error
+
+
+class LlmFailedError(PartFailedError):
+    """A provider gave no usable answer. Its own words are left out, since they can quote the prompt."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("LLM", detail)
+        self.detail = detail
+
+
+class LateReasoningError(LlmFailedError):
+    """What a provider gave as its answer was reasoning. Its next reply is held back, so ask it again."""

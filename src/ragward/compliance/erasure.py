@@ -6,7 +6,7 @@ Erasing again is safe, and finishes whatever a failure or a lifted hold left und
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
@@ -18,12 +18,12 @@ from ragward.audit.shredding import is_held, requests_naming, requests_of, shred
 from ragward.audit.tables import entries, mentions, user_keys
 from ragward.audit.vault import PART
 from ragward.common.errors import ConflictError, NotFoundError, RagwardError
+from ragward.ingestion.indexer import Indexer
+from ragward.ingestion.ingestor import Ingestor
 from ragward.policies.principals import composed
 from ragward.stores.database import Database
+from ragward.stores.documents import Documents
 from ragward.stores.versions import IndexVersion
-
-if TYPE_CHECKING:
-    from ragward.gateway.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,17 @@ def erase_user(log: AuditLog, name: str, actor: str, request_id: str) -> Erasure
     return Erasure([texts, key, _attempt("database files", partial(_scrub, log.database))])
 
 
-def erase_documents(workspace: "Workspace", ids: Sequence[str], actor: str, request_id: str) -> Erasure:
-    log, stored = workspace.audit, workspace.documents.find(ids)
+def erase_documents(
+    log: AuditLog, ingestor: Ingestor, indexer: Indexer, ids: Sequence[str], actor: str, request_id: str
+) -> Erasure:
+    stored = Documents(log.database).find(ids)
     for document_id in ids:
         _check_erasable(log, document_id, is_stored=document_id in stored)
-    removed = workspace.ingestor.remove(ids, recording(log, actor, request_id), tombstone=True)
+    removed = ingestor.remove(ids, recording(log, actor, request_id), tombstone=True)
     checked = [ErasureStep("catalog", f"text, nodes and vectors removed (documents: {len(removed)})")]
     checked += (
-        _attempt(f"index version {version.number}", partial(_purge, workspace, version, ids))
-        for version in workspace.indexer.versions()
+        _attempt(f"index version {version.number}", partial(_purge, indexer, version, ids))
+        for version in indexer.versions()
     )
     checked.append(ErasureStep("caches", "nothing to remove: no answer or passage is cached"))
     # Late, so that a request that had already loaded the document has most likely written its records.
@@ -111,9 +113,9 @@ def _attempt(place: str, step: Callable[[], str]) -> ErasureStep:
         return ErasureStep(place, f"{error} Then erase again.", done=False)
 
 
-def _purge(workspace: "Workspace", version: IndexVersion, ids: Sequence[str]) -> str:
-    workspace.indexer.catch_up(version, ids)
-    workspace.indexer.purge(version)
+def _purge(indexer: Indexer, version: IndexVersion, ids: Sequence[str]) -> str:
+    indexer.catch_up(version, ids)
+    indexer.purge(version)
     if version.recipe.index["backend"] == "embedded":
         return "entries removed and files rewritten"
     return "entries removed; the server's files can keep them until this version is dropped"

@@ -14,8 +14,8 @@ from ragward.audit.tables import records
 from ragward.audit.vault import PART
 from ragward.audit.verify import verify
 from ragward.compliance.filters import AuditFilters
-from ragward.compliance.scope import Auditor
 from ragward.compliance.search import AuditSearch
+from ragward.enforcement.auditor import Auditor
 
 
 class Integrity:

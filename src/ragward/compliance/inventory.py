@@ -2,21 +2,14 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
-
 from ragward.common.errors import InvalidInputError
-from ragward.compliance.scope import Auditor
-from ragward.guards.pii.spans import MarkedText
-from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
-from ragward.stores.content import MarkedContent
+from ragward.enforcement.auditor import Auditor
 from ragward.stores.database import Database, batches
-from ragward.stores.documents import DocumentRecord, Documents, find_contents
-from ragward.stores.tables import nodes
+from ragward.stores.documents import DocumentRecord, Documents
 
 MAX_LISTED = 500
 _UNSPACED_SCRIPTS = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
@@ -74,43 +67,22 @@ class DocumentInventory:
         return (entry for entry in self._within_scope(self._documents.suspicious()) if entry.whole)
 
     def mentioning(self, person: str) -> Iterator[dict[str, Any]]:
-        """By the words, not the detector's spans: a name that it missed still has to be found."""
         pattern = _name_pattern(person)
-        for batch in batches((entry for entry in self.all() if entry.whole), 50):
-            with self._database.read() as connection:
-                contents = find_contents(connection, [entry.document.key for entry in batch])
-            for entry in batch:
-                content = contents.get(entry.document.key)
-                # Identifiers stay hidden, or this would confirm a guess at one.
-                texts = [text.hiding(IDENTIFIER_ENTITIES) for text in _texts(content)] if content else []
-                if count := sum(len(pattern.findall(_folded(text))) for text in [entry.document.id, *texts]):
-                    yield entry.to_json() | {"mentions": count}
+        for entry in (entry for entry in self.all() if entry.whole):
+            texts = self._auditor.subject_texts(self._database, entry.document, entry.label_keys)
+            if count := sum(len(pattern.findall(_folded(text))) for text in [entry.document.id, *texts]):
+                yield entry.to_json() | {"mentions": count}
 
     def _within_scope(self, documents: Iterable[DocumentRecord]) -> Iterator[InventoryEntry]:
         scope = self._auditor.label_keys
-        pairs = (
-            select(nodes.c.document_key, nodes.c.label_key).where(nodes.c.label_key.is_not(None)).distinct()
-        )
         for batch in batches(documents):
-            keys = defaultdict(set)
-            with self._database.read() as connection:
-                for key, label_key in connection.execute(
-                    pairs.where(nodes.c.document_key.in_([d.key for d in batch]))
-                ):
-                    keys[key].add(label_key)
+            keys = self._documents.label_keys(document.key for document in batch)
             for document in batch:
                 used = frozenset(keys[document.key])
                 if scope is None:
                     yield InventoryEntry(document, used, whole=True)
                 elif used & scope:
                     yield InventoryEntry(document, used & scope, whole=used <= scope)
-
-
-def _texts(content: MarkedContent) -> Iterator[MarkedText]:
-    yield content.title
-    for section in content.sections:
-        yield from (section.heading, section.body)
-    yield from (value for _, value in content.fields() if isinstance(value, MarkedText))
 
 
 def _folded(text: str) -> str:

@@ -11,8 +11,8 @@ from ragward.compliance.export import csv_lines, json_lines, signed_range
 from ragward.compliance.filters import AuditFilters, AuditPage
 from ragward.compliance.inventory import DocumentInventory
 from ragward.compliance.justification import reasons
-from ragward.compliance.scope import Auditor
 from ragward.compliance.search import AuditSearch
+from ragward.enforcement.auditor import Auditor
 
 ExportFormat = Literal["jsonl", "csv"]
 

@@ -1,7 +1,7 @@
 """Finding records, and cutting each down to what the auditor may know. `AuditReader` records the reading."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, func, select
@@ -12,7 +12,7 @@ from ragward.audit.stored import STORED, StoredRow, intact_body
 from ragward.audit.tables import entries, mentions, records
 from ragward.audit.vault import PART
 from ragward.compliance.filters import AuditFilters
-from ragward.compliance.scope import Auditor
+from ragward.enforcement.auditor import Auditor
 from ragward.stores.database import batches
 
 # Facts about the caller and the route taken, which say nothing of any document.
@@ -52,7 +52,7 @@ class AuditSearch:
         query, seq = self._matching(AuditFilters.model_construct(request_id=request_id))
         with self._log.database.read(PART) as connection:
             seqs = connection.scalars(query.order_by(seq).limit(_MAX_TIMELINE)).all()
-            if not seqs or self._auditor.partly_hidden(connection, [searchable(request_id)]):
+            if not seqs or _partly_hidden(self._auditor, connection, [searchable(request_id)]):
                 return [view | {"text_state": "withheld"} for view in self._views(connection, seqs)]
             whole = select(entries.c.seq).filter_by(request_id=searchable(request_id)).order_by(entries.c.seq)
             views = self._views(connection, connection.scalars(whole.limit(_MAX_TIMELINE)).all())
@@ -97,8 +97,10 @@ class AuditSearch:
         views = [self._view(connection, seq, rows.get(seq)) for seq in seqs]
         if self._auditor.sees_everything:
             return views
-        hidden = self._auditor.hidden_mentions(connection, seqs)
-        partial = self._auditor.partly_hidden(connection, (searchable(view["request_id"]) for view in views))
+        hidden = _hidden_mentions(self._auditor, connection, seqs)
+        partial = _partly_hidden(
+            self._auditor, connection, (searchable(view["request_id"]) for view in views)
+        )
         return [_within_scope(view, hidden, searchable(view["request_id"]) in partial) for view in views]
 
     def _view(self, connection: Connection, seq: int, row: StoredRow | None) -> Body:
@@ -150,3 +152,28 @@ def _within_scope(view: Body, hidden: set[tuple[int, int]], partial: bool) -> Bo
         if matches := view["facts"].get("acl_matches"):
             kept["facts"]["acl_matches"] = [matches[place] for place in visible]
     return kept
+
+
+def _hidden_mentions(auditor: Auditor, connection: Connection, seqs: Iterable[int]) -> set[tuple[int, int]]:
+    """Each as a record's number and a position among its documents."""
+    if auditor.sees_everything:
+        return set()
+    hidden = select(mentions.c.seq, mentions.c.position).where(~auditor.sees_mention())
+    return {
+        (seq, position)
+        for batch in batches(seqs)
+        for seq, position in connection.execute(hidden.where(mentions.c.seq.in_(batch)))
+    }
+
+
+def _partly_hidden(auditor: Auditor, connection: Connection, request_ids: Iterable[str]) -> set[str]:
+    """The requests that involve a document out of scope. Their text and counts could speak of it."""
+    if auditor.sees_everything:
+        return set()
+    hidden = select(mentions.c.seq).where(mentions.c.seq == entries.c.seq, ~auditor.sees_mention())
+    query = select(entries.c.request_id).where(hidden.exists()).distinct()
+    return {
+        request_id
+        for batch in batches(set(request_ids))
+        for request_id in connection.scalars(query.where(entries.c.request_id.in_(batch)))
+    }

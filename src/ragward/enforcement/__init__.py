@@ -1,1 +1,13 @@
-"""The only way that content is read, sent to a model or released."""
+"""The only way that content is read, sent to a model or released.
+
+Start with `entry`, then `access`. The rights that each purpose needs, and every exception:
+
+ask:<intent>    `read` and `ask:<intent>` on the label, and the ACL (`access`, `readable`)
+read            a whole document: `read`, and the ACL
+review          `read` and `review` on every source, and not one's own question (`recorded`)
+audit           `audit` on the label. Exception: no `read`, though stored prompts quote documents (`auditor`)
+subject_search  as `audit`. Exception: confirms a person's name, address or number without `reveal`
+ingest          `ingest` on the label before and after a change; returns no content (`entry`)
+housekeeping    a frontend's titles and tags. Exception: no gate, so it may have no sources (`access`)
+evaluation      an operator's golden set. Exception: no rate limit, budget or review queue (`entry`)
+"""

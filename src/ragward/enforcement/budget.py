@@ -6,37 +6,38 @@ from datetime import UTC, datetime, timedelta
 from ragward.audit.events import Event
 from ragward.audit.log import AuditLog
 from ragward.audit.request import RequestAudit
-from ragward.enforcement.settings import LimitSettings
+from ragward.common.errors import RateLimitedError
 from ragward.policies.labels import Levels
 from ragward.stores.nodes import Node
 
-SPENT = "You have reached today's limit on sensitive documents. Try again tomorrow, or ask an administrator."
+_SPENT = "You have reached today's limit on sensitive documents. Try again tomorrow, or ask an administrator."
+
+
+class BudgetSpentError(RateLimitedError):
+    def __init__(self) -> None:
+        super().__init__(_SPENT, 3600)
 
 
 @dataclass(frozen=True)
 class Budget:
-    audit: AuditLog
-    limits: LimitSettings
+    log: AuditLog
+    documents: int
+    level: str
 
-    def afford(self, nodes: list[Node], levels: Levels, trail: RequestAudit) -> list[Node] | None:
-        """The nodes that the user may still be shown, or None if the best one is past the budget."""
-        allowed = self.limits.budget_documents
-        if allowed is None:
-            return nodes
-        counted = levels.names[levels.rank(self.limits.budget_level) :]
+    def afford(self, nodes: list[Node], levels: Levels, audit: RequestAudit) -> list[Node]:
+        """The nodes that the user may still be shown. It refuses if the best one is past the budget."""
+        counted = levels.names[levels.rank(self.level) :]
         if not any(node.label.sensitivity in counted for node in nodes):
             return nodes
-        seen = self.audit.distinct_documents(
-            trail.principal.name, datetime.now(UTC) - timedelta(days=1), counted
-        )
-        spent, kept = len(seen) >= allowed, []
+        seen = self.log.distinct_documents(audit.actor, datetime.now(UTC) - timedelta(days=1), counted)
+        spent, kept = len(seen) >= self.documents, []
         for node in nodes:
-            if node.label.sensitivity in counted and len(seen) < allowed:
+            if node.label.sensitivity in counted and len(seen) < self.documents:
                 seen.add(node.document_id)
             if node.label.sensitivity not in counted or node.document_id in seen:
                 kept.append(node)
         if spent and kept[:1] != nodes[:1]:
-            facts = {"budget_documents": allowed}
-            self.audit.append(Event("budget", trail.principal.name, trail.request_id, "refused", facts=facts))
-            return None
+            facts = {"budget_documents": self.documents}
+            self.log.append(Event("budget", audit.actor, audit.request_id, "refused", facts=facts))
+            raise BudgetSpentError
         return kept

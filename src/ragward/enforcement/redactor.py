@@ -1,6 +1,7 @@
-"""What one reader and one model get to see of a node."""
+"""Who sees personal data: a reader what `reveal` allows on the node's label, and a model none of it."""
 
-import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from ragward.common.replies import Masking, Passage
 from ragward.guards.pii.placeholders import MayReveal, PlaceholderMap
@@ -10,49 +11,86 @@ from ragward.policies.rights import Rights
 from ragward.stores.nodes import Node
 
 
+@dataclass(frozen=True)
+class Masked:
+    """Text in which every detected value is a placeholder, with the nodes that it may draw on."""
+
+    text: str
+    sources: tuple[Node, ...] = ()
+
+    @classmethod
+    def join(cls, separator: str, parts: Sequence["Masked"]) -> "Masked":
+        sources = {node.id: node for part in parts for node in part.sources}
+        return cls(separator.join(part.text for part in parts), tuple(sources.values()))
+
+
+Prompt = Sequence[tuple[str, Masked]]  # each message's role and text
+
+
 class Redactor:
-    """One request's placeholders, under the reader's `reveal` rights."""
+    """One request's placeholders. It alone keeps the values that the reader may not see."""
 
     def __init__(self, rights: Rights) -> None:
-        self.rights = rights
-        self.placeholders = PlaceholderMap()
+        self._rights, self._map = rights, PlaceholderMap()
+        self._originals: dict[Node, Node] = {}
 
-    def learn(self, nodes: list[Node]) -> None:
+    def redact(self, node: Node) -> Node:
+        """The node as all other code gets it, with withheld values blanked out."""
+        types = {span.type for part in node.parts for span in part.spans}
+        if not (withheld := frozenset(it for it in types if not self._may_reveal(node.label)(it))):
+            return node
+        title, heading, body = (part.blanking(withheld) for part in node.parts)
+        redacted = replace(node, title=title, heading=heading, body=body, withheld=withheld)
+        self._originals[redacted] = node
+        return redacted
+
+    def learn(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
-            for part in (node.title, node.heading, node.body):
-                self.placeholders.learn(part, self._may_reveal(node.label))
+            for part in self._parts(node):
+                self._map.learn(part, self._may_reveal(node.label))
 
-    def masked(self, text: MarkedText, label: Label) -> str:
-        """For models and the audit log: every value is a placeholder."""
-        return self.placeholders.mask_stored(text, self._may_reveal(label))
+    def adopt(self, placeholder: str, node: Node, part: int, start: int, end: int) -> str:
+        """Give a value the placeholder that it had in an earlier request. Returns what the reader sees."""
+        value = self._parts(node)[part].slice(start, end)
+        self._map.adopt(placeholder, value, self._may_reveal(node.label))
+        return value.text if self.shown(value, node.label) == value.text else placeholder
 
-    def masked_node(self, node: Node) -> str:
-        path = " > ".join(self.masked(part, node.label) for part in (node.title, node.heading) if part.text)
-        return f"{path}\n{self.masked(node.body, node.label)}"
+    def reserve(self, text: str) -> None:
+        """No other value gets a placeholder of this masked text."""
+        self._map.reserve(text)
+
+    def typed(self, text: MarkedText) -> Masked:
+        return Masked(self._map.mask_typed(text))
+
+    def generated(self, text: MarkedText) -> str:
+        return self._map.mask_generated(text)
+
+    def excerpt(self, node: Node, start: int, end: int, part: int = 2) -> Masked:
+        """From the body, unless another of the node's parts is named."""
+        text = self._parts(node)[part].slice(start, end)
+        return Masked(self._map.mask_stored(text, self._may_reveal(node.label)), (node,))
+
+    def masked(self, node: Node) -> Masked:
+        *path, body = (self._map.mask_stored(it, self._may_reveal(node.label)) for it in self._parts(node))
+        return Masked(f"{' > '.join(filter(None, path))}\n{body}", (node,))
 
     def shown(self, text: MarkedText, label: Label) -> str:
-        """For the reader."""
-        return self.placeholders.show_stored(text, self._may_reveal(label))
+        return self._map.show_stored(text, self._may_reveal(label))
 
-    def passage(self, node: Node) -> Passage:
-        return Passage(
-            document_id=node.document_id,
-            title=self.shown(node.title, node.label),
-            heading=self.shown(node.heading, node.label),
-            text=self.shown(node.body, node.label),
-            page=node.page,
-            collection=node.label.collection,
-            sensitivity=node.label.sensitivity,
-        )
+    def passages(self, nodes: Sequence[Node]) -> list[Passage]:
+        self.learn(nodes)
+        return [it.passage(*(self.shown(part, it.label) for part in self._parts(it))) for it in nodes]
+
+    def restore(self, text: str) -> str:
+        """Puts back only what the reader typed or may see."""
+        return self._map.restore(text)
 
     def masking(self) -> Masking:
-        counts = self.placeholders.counts()
+        counts = self._map.counts()
         return Masking(replaced=counts.masked, withheld=counts.withheld)
 
+    def _parts(self, node: Node) -> tuple[MarkedText, ...]:
+        return self._originals.get(node, node).parts
+
     def _may_reveal(self, label: Label) -> MayReveal:
-        return lambda entity: self.rights.may(f"reveal:{entity}", label)
-
-
-def unnumbered(placeholder: re.Match[str]) -> str:
-    """`<PERSON_2>` as `<PERSON>`, which nothing restores."""
-    return f"{placeholder[0].rpartition('_')[0]}>"
+        return lambda entity: self._rights.may(f"reveal:{entity}", label)

@@ -2,21 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ragward.audit.request import RequestAudit
-from ragward.common.errors import PartFailedError, failing_as
-from ragward.enforcement import provenance
-from ragward.enforcement.readable import ReadableNodes
-from ragward.enforcement.redactor import Redactor
+from ragward.common.errors import PartFailedError
+from ragward.enforcement.access import RequestAccess
+from ragward.enforcement.entry import Enforcement
+from ragward.enforcement.redactor import Masked
 from ragward.evaluators.golden import GoldenQuestion
-from ragward.gateway.workspace import Workspace
 from ragward.guards.pii.placeholders import PLACEHOLDER
-from ragward.inference.llm import Provider, Usage
-from ragward.query.gate import call
-from ragward.query.plans import may_receive
 from ragward.query.prompts import answer_prompt
-from ragward.stores.nodes import Node
 
 _BEST_GRADE = 4
 _TASKS = {
@@ -31,50 +26,43 @@ _FRAME = (
 
 @dataclass(frozen=True)
 class Judge:
-    workspace: Workspace
-    provider: Provider
+    enforcement: Enforcement
+    llm: str
 
     async def grades(
-        self, question: GoldenQuestion, answered: RequestAudit, trail: RequestAudit
+        self, question: GoldenQuestion, answered: RequestAudit, audit: RequestAudit
     ) -> dict[str, float] | None:
         """None if it may not receive the answer's sources, or the documents behind the reference answer."""
-        snapshot = self.workspace.snapshots.current()
-        view = Redactor(snapshot.rights(answered.principal.subjects))
-        readable = ReadableNodes(self.workspace.database, snapshot, view.rights.read_filter())
-        nodes = provenance.sources(answered.text["provenance"], readable)
-        if not nodes:
+        answers = self.enforcement.answers(audit.principal, audit.actor)
+        recorded, access = answers.endorsed(answered.text["provenance"], ""), self.enforcement.open(audit)
+        reader = access.read("read")
+        reader.index_version = answered.facts["index_version"]
+        behind = [reader.document(name) for name in question.expected if question.answer]
+        if not (recorded and recorded.nodes) or (question.answer and not (behind and all(behind))):
             return None
-        behind = [readable.of_document(name, nodes[0].chunking) for name in question.expected]
-        if question.answer and not (behind and all(behind)):
+        drawn_on = (*recorded.nodes, *(node for some in behind for node in some))
+        if not access.may_send(self.llm, drawn_on):
             return None
-        drawn_on = [*nodes, *(node for some in behind for node in some if question.answer)]
-        if not all(may_receive(self.provider, node, view.rights) for node in drawn_on):
-            return None
-        view.learn(drawn_on)
-        material = {"faithfulness": [view.masked_node(node) for node in nodes], "relevancy": []}
+        access.redactor.learn(drawn_on)
+        material = {"faithfulness": list(map(recorded.redactor.masked, recorded.nodes)), "relevancy": []}
         if question.answer:
-            with failing_as("PII detection"):
-                [reference] = self.workspace.detector.mark([question.answer])
-            material["correctness"] = [view.placeholders.mask_typed(reference)]
-        asked, answer = answered.text["question"], answered.text["answer"]
-        with trail.recording_failure():
+            material["correctness"] = [access.redactor.typed(*access.scan([question.answer]))]
+        texts = [Masked(answered.text["question"]), Masked(answered.text["answer"], drawn_on)]
+        with audit.recording_failure():
             grades = {
-                measure: await self._grade(measure, asked, [answer, *more], drawn_on, trail)
-                for measure, more in material.items()
+                name: await self._grade(access, name, [*texts, *more]) for name, more in material.items()
             }
-            await trail.close("graded")
+            await audit.close("graded")
         return grades
 
-    async def _grade(
-        self, measure: str, question: str, texts: Sequence[str], nodes: Sequence[Node], trail: RequestAudit
-    ) -> float:
+    async def _grade(self, access: RequestAccess, measure: str, texts: Sequence[Masked]) -> float:
         # The texts were masked apart, so the numbers of their placeholders would not agree.
-        question, *texts = (PLACEHOLDER.sub(_as_first, text) for text in (question, *texts))
-        prompt = answer_prompt(_FRAME.format(task=_TASKS[measure]), question, [], texts)
-        reply = "".join([text async for text in call(self.provider, prompt, nodes, Usage(), trail)])
+        question, *passages = (replace(it, text=PLACEHOLDER.sub(_as_first, it.text)) for it in texts)
+        prompt = answer_prompt(_FRAME.format(task=_TASKS[measure]), question, [], passages)
+        reply = "".join([text async for text in access.send(self.llm, prompt)])
         grade = re.match(rf"\W*(?:grade\W*)?([0-{_BEST_GRADE}])(?![.,]?\d)", reply, re.IGNORECASE)
         if grade is None:
-            raise PartFailedError("judge", f"{self.provider.name} gave no grade. Choose a stronger model.")
+            raise PartFailedError("judge", f"llm:{self.llm} gave no grade. Choose a stronger model.")
         return int(grade[1]) / _BEST_GRADE
 
 

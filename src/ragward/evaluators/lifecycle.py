@@ -10,9 +10,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ragward.audit.events import Event, new_request_id
+from ragward.audit.log import AuditLog
 from ragward.common.errors import ConfigurationError, ConflictError, RagwardError
 from ragward.compliance.review.cases import Cases
-from ragward.gateway.workspace import Workspace
+from ragward.ingestion.indexer import Indexer
 from ragward.stores import outbox
 from ragward.stores.indexes.settings import IndexSettings
 from ragward.stores.nodes import document_key
@@ -37,16 +38,20 @@ _SWITCH_ATTEMPTS = 10
 class Releases:
     """`note` is told what is being waited for."""
 
-    workspace: Workspace
+    indexer: Indexer
+    log: AuditLog
+    wanted: IndexRequest  # what the settings ask for
+    on_trial: int | None  # the version that serves the experiment
+    drain_seconds: int
     actor: str
     note: Callable[[str], None] = lambda message: None
 
     def listing(self) -> list[dict[str, Any]]:
-        indexer, live, previous = self.workspace.indexer, self._live_number(), self.previous()
+        indexer, live, previous = self.indexer, self._live_number(), self.previous()
         rows = []
         for version in indexer.versions():
             state = "retired" if version.promoted_at else "candidate"
-            states = {previous and previous.number: "previous", self._on_trial(): "experiment", live: "live"}
+            states = {previous and previous.number: "previous", self.on_trial: "experiment", live: "live"}
             rows.append(
                 {"version": version.number, "state": states.get(version.number, state)}
                 | version.recipe.summary()
@@ -56,15 +61,13 @@ class Releases:
 
     def previous(self) -> IndexVersion | None:
         """Where a rollback goes."""
-        live, versions = self._live_number(), self.workspace.indexer.versions()
+        live, versions = self._live_number(), self.indexer.versions()
         served = {v.promoted_at: v for v in versions if v.promoted_at and v.number != live}
         return served[max(served)] if served else None
 
     def newest_candidate(self) -> IndexVersion:
-        live = self.workspace.indexer.live()
-        waiting = [
-            v for v in self.workspace.indexer.versions() if v.number > live.number and not v.promoted_at
-        ]
+        live = self.indexer.live()
+        waiting = [v for v in self.indexer.versions() if v.number > live.number and not v.promoted_at]
         if not waiting:
             raise ConflictError(
                 f"Version {live.number} is live and there is no newer candidate. Run `ragward index build`."
@@ -73,47 +76,45 @@ class Releases:
 
     def recipe(self, embedder: str | None, chunk_tokens: int | None, backend: str | None) -> IndexSpec:
         """What the settings ask for, with these changes."""
-        wanted = self.workspace.index_request
+        wanted = self.wanted
         order = IndexRequest(
             self._address(backend), embedder or wanted.embedder, chunk_tokens or wanted.chunk_tokens
         )
-        return self.workspace.indexer.recipe(order)
+        return self.indexer.recipe(order)
 
     def candidate(self, recipe: IndexSpec) -> IndexVersion:
         """One that was begun with this recipe, or else a new one."""
-        self.workspace.indexer.live()
-        begun = [
-            v for v in self.workspace.indexer.versions() if not v.promoted_at and v.recipe.matches(recipe)
-        ]
+        self.indexer.live()
+        begun = [v for v in self.indexer.versions() if not v.promoted_at and v.recipe.matches(recipe)]
         return begun[-1] if begun else self.create(recipe)
 
     def create(self, recipe: IndexSpec) -> IndexVersion:
-        with self.workspace.database.write(CATALOG_LOCK) as connection:
+        with self.log.database.write(CATALOG_LOCK) as connection:
             version = create_version(connection, recipe)
             self._record(connection, "created", version)
         try:
-            self.workspace.indexer.index(version)
+            self.indexer.index(version)
         except RagwardError:
             self.discard(version, abandon=True)  # or it would hold up every erasure
             raise
         return version
 
     def fill(self, version: IndexVersion, progress: Callable[[int], None] | None = None) -> None:
-        self.workspace.indexer.catch_up(version, progress=progress)
-        self.workspace.indexer.heal(version)
+        self.indexer.catch_up(version, progress=progress)
+        self.indexer.heal(version)
 
     def migration(self, backend: str | None) -> IndexVersion | None:
         """A candidate that shares the live version's nodes and vectors; None if it is on that back end."""
-        live, address = self.workspace.indexer.live(), self._address(backend)
+        live, address = self.indexer.live(), self._address(backend)
         if address["backend"] == live.recipe.index["backend"]:
             return None
         return self.candidate(replace(live.recipe, index=address))
 
     def roll_back(self) -> IndexVersion:
-        live, previous = self.workspace.indexer.live(), self.previous()
+        live, previous = self.indexer.live(), self.previous()
         if previous is None:
             raise ConflictError("There is no earlier version to go back to. See `ragward index list`.")
-        self.workspace.indexer.embedder(previous)
+        self.indexer.embedder(previous)
         self.fill(previous)
         self.switch(live, previous, "rolled_back")
         return previous
@@ -122,7 +123,7 @@ class Releases:
         self, live: IndexVersion, version: IndexVersion, outcome: str, facts: Mapping[str, Any] | None = None
     ) -> None:
         """Make a filled version the live one, for the next request on every gateway."""
-        indexer, database = self.workspace.indexer, self.workspace.database
+        indexer, database = self.indexer, self.log.database
         for attempts_left in reversed(range(_SWITCH_ATTEMPTS)):
             indexer.catch_up(version)
             with indexer.exclusive(version), database.write(CATALOG_LOCK) as connection:
@@ -140,45 +141,45 @@ class Releases:
         indexer.catch_up(version)
 
     def record_refusal(self, version: IndexVersion, facts: Mapping[str, Any]) -> None:
-        with self.workspace.database.write(CATALOG_LOCK) as connection:
+        with self.log.database.write(CATALOG_LOCK) as connection:
             self._record(connection, "refused", version, facts)
 
     def prune(self, numbers: Sequence[int], *, abandon: bool = False) -> list[int]:
         """Remove these versions, or else those older than the live one that no rollback or trial needs."""
-        indexer = self.workspace.indexer
+        indexer = self.indexer
         if not numbers:
             live, previous = self._live_number(), self.previous()
-            kept = {self._on_trial(), previous and previous.number}
+            kept = {self.on_trial, previous and previous.number}
             numbers = [v.number for v in indexer.versions() if v.number < live and v.number not in kept]
         versions = [indexer.version(number) for number in dict.fromkeys(numbers)]
         for version in versions:
             self._require_idle(version)
         for version in versions:
-            self.discard(version, abandon=abandon, drain_seconds=self.workspace.settings.server.drain_seconds)
+            self.discard(version, abandon=abandon, drain_seconds=self.drain_seconds)
         return [version.number for version in versions]
 
     def discard(self, version: IndexVersion, *, abandon: bool = False, drain_seconds: int = 0) -> None:
         """The index goes first: a version that has lost its index is refilled before it serves."""
-        indexer = self.workspace.indexer
+        indexer = self.indexer
         with indexer.exclusive(version):  # a switch to it needs the same lock
             self._require_idle(version)
             self._let_requests_finish(drain_seconds)
             with suppress(*[RagwardError] if abandon else []):
                 indexer.drop(version)
-            with self.workspace.database.write(CATALOG_LOCK) as connection:
+            with self.log.database.write(CATALOG_LOCK) as connection:
                 delete_version(connection, version.number)
                 self._record(connection, "abandoned" if abandon else "pruned", version)
         indexer.release_pruned()
 
     def sweep(self) -> dict[str, int]:
         """Answers that await review keep the nodes that they were written from."""
-        database, waiting = self.workspace.database, Cases(self.workspace.audit).pending()
+        database, waiting = self.log.database, Cases(self.log).pending()
         spared = {document_key(document_id) for case in waiting for document_id in case.documents}
         return {"nodes": sweep_nodes(database, spared), "vectors": sweep_vectors(database)}
 
     def _let_requests_finish(self, drain_seconds: int) -> None:
         """A request keeps the version that was live when it began."""
-        switched = max(v.promoted_at for v in self.workspace.indexer.versions() if v.promoted_at)
+        switched = max(v.promoted_at for v in self.indexer.versions() if v.promoted_at)
         seconds = min(drain_seconds, drain_seconds - (datetime.now(UTC) - switched).total_seconds())
         if seconds > 0:
             self.note(f"Waiting {seconds:.0f} s for requests that began before the last switch.")
@@ -187,24 +188,20 @@ class Releases:
     def _require_idle(self, version: IndexVersion) -> None:
         if version.number == self._live_number():
             raise ConflictError(f"Version {version.number} is live. Promote another or roll back first.")
-        if version.number == self._on_trial():
+        if version.number == self.on_trial:
             raise ConflictError(f"Version {version.number} serves the [experiment]. End that first.")
 
     def _live_number(self) -> int:
-        with self.workspace.database.read() as connection:
+        with self.log.database.read() as connection:
             return live_number(connection)
-
-    def _on_trial(self) -> int | None:
-        experiment = self.workspace.settings.experiment
-        return experiment.index_version if experiment else None
 
     def _address(self, backend: str | None) -> dict[str, Any]:
         """The `[index]` settings for a back end: today's, or those of the last version that was on it."""
-        earlier = [version.recipe.index for version in reversed(self.workspace.indexer.versions())]
-        for address in [self.workspace.index_request.index, *earlier]:
+        earlier = [version.recipe.index for version in reversed(self.indexer.versions())]
+        for address in [self.wanted.index, *earlier]:
             if backend in (None, address["backend"]):
                 return address
-        if backend == "weaviate" or (backend == "pgvector" and self.workspace.database.file):
+        if backend == "weaviate" or (backend == "pgvector" and self.log.database.file):
             raise ConfigurationError(f'Give the address first: set backend = "{backend}" and url in [index].')
         return IndexSettings.model_validate({"backend": backend}).model_dump(mode="json")
 
@@ -217,4 +214,4 @@ class Releases:
     ) -> None:
         facts = {"index_version": version.number, **version.recipe.summary(), **(more or {})}
         event = Event("index", self.actor, new_request_id(), outcome, facts=facts)
-        self.workspace.audit.append_in(connection, [event])
+        self.log.append_in(connection, [event])

@@ -10,8 +10,8 @@ from ragward.audit.log import AuditLog
 from ragward.audit.records import Body
 from ragward.common.errors import ConflictError
 from ragward.compliance.filters import AuditFilters
-from ragward.compliance.scope import Auditor
 from ragward.compliance.search import AuditSearch
+from ragward.enforcement.auditor import Auditor
 from ragward.evaluators.intervals import Estimate, Totals, pooled_difference, pooled_mean
 from ragward.query.arms import CONTROL, TRIAL
 

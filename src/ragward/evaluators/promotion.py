@@ -1,4 +1,4 @@
-"""The exam that a version must pass before it serves."""
+"""The evaluation that a version must pass before it serves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,13 +31,12 @@ def promote(
     answers: bool = False,
 ) -> Promotion:
     """Switch to the candidate if nothing speaks against it, or if there is a reason to overrule that."""
-    workspace = releases.workspace
-    live = workspace.indexer.live()
+    live = releases.indexer.live()
     if reason is not None and not (reason.strip() and len(reason) <= _LONGEST_REASON):
         raise InvalidInputError(f"--reason takes a text of up to {_LONGEST_REASON} characters.")
     if candidate.number == live.number:
         raise ConflictError(f"Version {live.number} is live already.")
-    workspace.indexer.embedder(candidate)
+    releases.indexer.embedder(candidate)
     releases.fill(candidate)
     objections, assessment = [], None
     facts: dict[str, Any] = {"questions": len(questions)}
@@ -52,7 +51,7 @@ def promote(
         else:
             comparison = Comparison.of(before, after, f"version {live.number}")
             facts["changes"] = {name: round(change.value, 4) for name, change in comparison.changes.items()}
-        assessment = Assessment.of(after, comparison, workspace.settings.evaluation.tolerance, {})
+        assessment = Assessment.of(after, comparison, runner.settings.tolerance, {})
         objections += assessment.failures
     if not any(question.expected for question in questions):
         objections.append("the golden set expects no document" if questions else "there is no golden set")

@@ -5,31 +5,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ragward.audit.events import DocumentRef, Event, new_request_id
-from ragward.common.errors import ConfigurationError
+from ragward.audit.log import AuditLog
 from ragward.compliance.review.cases import Case, Cases
-from ragward.enforcement import provenance
-from ragward.enforcement.readable import ReadableNodes
-from ragward.enforcement.redactor import Redactor, unnumbered
+from ragward.enforcement.access import may_send
+from ragward.enforcement.entry import Enforcement
+from ragward.enforcement.recorded import RecordedAnswer
+from ragward.enforcement.redactor import Masked
 from ragward.evaluators.calibration import Calibration, calibrate
 from ragward.evaluators.golden import GoldenQuestion
-from ragward.gateway.workspace import Workspace
 from ragward.guards.faithfulness.markup import cited, without_markers
 from ragward.guards.faithfulness.scorer import Scorer
-from ragward.guards.pii.placeholders import PLACEHOLDER
-from ragward.inference.llm import Message
+from ragward.guards.pii.placeholders import PLACEHOLDER, unnumbered
 from ragward.policies.principals import Principal
-from ragward.query.arms import usual_arm
-from ragward.query.plans import may_receive
 from ragward.query.prompts import answer_prompt
-from ragward.stores.nodes import Node
 
 
 @dataclass(frozen=True)
 class _Endorsed:
     case: Case
     asker: Principal
-    view: Redactor
-    nodes: list[Node]
+    recorded: RecordedAnswer
     answer: str
 
 
@@ -37,7 +32,8 @@ class _Endorsed:
 class Reviewed:
     """Text comes out with placeholders, and only once that is on record."""
 
-    workspace: Workspace
+    enforcement: Enforcement  # that of an evaluation
+    log: AuditLog
     actor: str
 
     def golden(self) -> list[GoldenQuestion]:
@@ -47,40 +43,37 @@ class Reviewed:
         self._record("drafted", rows, {})
         return list(questions.values())
 
-    def training_rows(self, name: str) -> tuple[list[list[Message]], int]:
-        """The conversations that `[llms.<name>]` may receive, and how many more it may not."""
-        if name not in self.workspace.settings.llms:
-            raise ConfigurationError(f"There is no section [llms.{name}]. Name the provider that will train.")
-        provider, rows = self.workspace.providers[name], list(self._endorsed())
-        sendable = [row for row in rows if all(may_receive(provider, n, row.view.rights) for n in row.nodes)]
-        instructions = usual_arm(self.workspace.settings).instructions
+    def training_rows(self, llm: str, instructions: str) -> tuple[list[list[dict[str, str]]], int]:
+        """The conversations that `[llms.<llm>]` may receive, and how many more it may not."""
+        rows = list(self._endorsed())
+        sendable = [row for row in rows if may_send(row.recorded.rights, llm, row.recorded.nodes)]
         conversations = [_conversation(row, instructions) for row in sendable]
-        self._record("exported", sendable, {"provider": provider.name})
+        self._record("exported", sendable, {"provider": f"llm:{llm}"})
         return conversations, len(rows) - len(sendable)
 
-    def calibration(self) -> Calibration:
+    def calibration(self, threshold: float | None) -> Calibration:
         """An edit may be a matter of style, so edited answers count neither way."""
         scores: dict[str | None, list[float]] = {"approved": [], "rejected": []}
-        for case in Cases(self.workspace.audit).judged():
+        for case in Cases(self.log).judged():
             if case.claims and case.status in scores:
                 scores[case.status].append(min(claim["score"] for claim in case.claims))
-        current = Scorer.fitted(self.workspace.settings.faithfulness.threshold).threshold
+        current = Scorer.fitted(threshold).threshold
         return calibrate(scores["approved"], scores["rejected"], current)
 
     def _endorsed(self) -> Iterator[_Endorsed]:
         """Those whose passages are unchanged, and still readable by the asker."""
-        snapshot = self.workspace.snapshots.current()
-        for case in Cases(self.workspace.audit).judged():
+        for case in Cases(self.log).judged():
             asker = Principal(case.asker.removeprefix("user:"), frozenset(case.groups))
-            view, answer = Redactor(snapshot.rights(asker.subjects)), _endorsed_text(case)
-            readable = ReadableNodes(self.workspace.database, snapshot, view.rights.read_filter())
-            if answer and (nodes := provenance.sources(case.provenance, readable)):
-                yield _Endorsed(case, asker, view, nodes, answer)
+            recorded = self.enforcement.answers(asker, self.actor).endorsed(case.provenance, case.texts)
+            if (answer := _endorsed_text(case)) and recorded and recorded.nodes:
+                yield _Endorsed(case, asker, recorded, answer)
 
     def _record(self, outcome: str, rows: Sequence[_Endorsed], facts: dict[str, str]) -> None:
-        documents = DocumentRef.of_nodes({node.id: node for row in rows for node in row.nodes}.values())
+        documents = DocumentRef.of_nodes(
+            {node.id: node for row in rows for node in row.recorded.nodes}.values()
+        )
         counted = {"rows": len(rows), **facts}
-        self.workspace.audit.append(
+        self.log.append(
             Event("evaluation", self.actor, new_request_id(), outcome, facts=counted, documents=documents)
         )
 
@@ -95,7 +88,9 @@ def _endorsed_text(case: Case) -> str | None:
 
 def _golden_question(row: _Endorsed) -> GoldenQuestion:
     numbers = cited(row.answer) or cited(row.case.draft)
-    used = [node for number, node in enumerate(row.nodes, 1) if number in numbers] or row.nodes[:1]
+    used = [
+        node for number, node in enumerate(row.recorded.nodes, 1) if number in numbers
+    ] or row.recorded.nodes[:1]
     return GoldenQuestion(
         question=row.case.question,
         user=row.asker.user,
@@ -105,17 +100,14 @@ def _golden_question(row: _Endorsed) -> GoldenQuestion:
     )
 
 
-def _conversation(row: _Endorsed, instructions: str) -> list[Message]:
-    """The passages are masked anew, so the recorded placeholders take their new numbers."""
-    row.view.learn(row.nodes)
-    passages, renamed = list(map(row.view.masked_node, row.nodes)), {}
-    for placeholder, (position, part, start, end) in row.case.provenance["places"].items():
-        node = row.nodes[position]
-        value = (node.title, node.heading, node.body)[part].slice(start, end)
-        renamed[placeholder] = row.view.masked(value, node.label)
+def _conversation(row: _Endorsed, instructions: str) -> list[dict[str, str]]:
+    """A placeholder that stands for nothing in the passages loses its number."""
 
-    def rename(found: re.Match[str]) -> str:
-        return renamed.get(found[0], unnumbered(found))
+    def kept(found: re.Match[str]) -> str:
+        return found[0] if found[0] in row.case.provenance["places"] else unnumbered(found)
 
-    question, answer = (PLACEHOLDER.sub(rename, text) for text in (row.case.question, row.answer))
-    return [*answer_prompt(instructions, question, [], passages), {"role": "assistant", "content": answer}]
+    question, answer = (Masked(PLACEHOLDER.sub(kept, text)) for text in (row.case.question, row.answer))
+    prompt = answer_prompt(
+        instructions, question, [], list(map(row.recorded.redactor.masked, row.recorded.nodes))
+    )
+    return [{"role": role, "content": text.text} for role, text in [*prompt, ("assistant", answer)]]

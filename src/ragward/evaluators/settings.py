@@ -1,13 +1,8 @@
-"""The `[evaluation]` and `[experiment]` sections."""
+"""The `[evaluation]` section."""
 
-from typing import Annotated, Self
-
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field
 
 from ragward.common.strict import StrictModel
-from ragward.stores.retrieval.settings import RetrieverSettings
-
-Instructions = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class EvaluationSettings(StrictModel):
@@ -19,23 +14,3 @@ class EvaluationSettings(StrictModel):
         description="The `[llms.<name>]` that grades answers in place of the local models. "
         "Unless it is the only one, it then writes no answers.",
     )
-
-
-class ExperimentSettings(StrictModel):
-    name: str = Field(
-        "experiment",
-        pattern=r"^[A-Za-z0-9_.-]{1,40}$",
-        description="Names the arms in the audit log and the metrics. A new name draws the users anew.",
-    )
-    share: float = Field(0.5, ge=0, le=1, description="The share of users in the trial arm.")
-    index_version: int | None = Field(None, ge=1, description="The trial arm's index version.")
-    instructions: Instructions | None = Field(None, description="The trial arm's `answers.instructions`.")
-    retrieval: RetrieverSettings | None = Field(
-        None, description="The keys of `[retrieval]` that differ in the trial arm."
-    )
-
-    @model_validator(mode="after")
-    def _changes_something(self) -> Self:
-        if not (self.index_version or self.instructions or self.retrieval):
-            raise ValueError("the trial changes nothing. Set index_version, instructions or retrieval")
-        return self

@@ -73,15 +73,14 @@ class Tuner:
     ) -> None:
         self._releases, self._runner, self._clock = releases, runner, clock
         self._deadline = clock() + seconds
-        self._live = releases.workspace.indexer.live()
+        self._live = releases.indexer.live()
         self._versions = {self._live.recipe.chunk_tokens: self._live}
         self._trials: dict[Choice, tuple[float, EvaluationRun]] = {}
         self._cleanup = ExitStack()
 
     def tune(self, questions: Sequence[GoldenQuestion]) -> Tuning:
         tuning, held_out = split(questions)
-        settings = self._releases.workspace.settings
-        today = Choice(settings.retrieval, self._live.recipe.chunk_tokens)
+        today = Choice(self._runner.arm.retrieval, self._live.recipe.chunk_tokens)
         with self._cleanup:
             self._cleanup.callback(self._releases.sweep)
             started = self._clock()
@@ -96,7 +95,7 @@ class Tuner:
             [(choice, score) for choice, (score, _) in self._trials.items()],
             best,
             finished,
-            Assessment.of(_cut(after, held_out, TOP_K), comparison, settings.evaluation.tolerance, {}),
+            Assessment.of(_cut(after, held_out, TOP_K), comparison, self._runner.settings.tolerance, {}),
             (
                 _mean(before, held_out, today.retrieval.top_k, "recall"),
                 _mean(after, held_out, top_k, "recall"),
@@ -149,7 +148,7 @@ class Tuner:
         return self._versions[chunk_tokens]
 
     def _other_chunks(self, choice: Choice) -> Iterator[Choice]:
-        window = self._releases.workspace.indexer.embedder(self._live).window
+        window = self._releases.indexer.embedder(self._live).window
         sizes = (choice.chunk_tokens // 2, min(choice.chunk_tokens * 2, window), choice.chunk_tokens // 4)
         return (replace(choice, chunk_tokens=max(size, _SMALLEST_CHUNK)) for size in sizes)
 

@@ -12,6 +12,7 @@ from ragward.common.errors import RagwardError, failing_as
 from ragward.gateway.maintenance import warm_up
 from ragward.gateway.workspace import Workspace
 from ragward.policies.review import likely_mistakes
+from ragward.stores.versions import IndexRequest, IndexSpec
 
 _LOW_DISK_BYTES = 500_000_000
 
@@ -46,9 +47,8 @@ def examine(home: Path) -> Iterator[Diagnosis]:
         runner.run(workspace.disconnect())
 
 
-def drift(workspace: Workspace) -> str | None:
+def drift(wanted: IndexRequest, live: IndexSpec) -> str | None:
     """How the live index differs from what the settings ask for, if it does."""
-    wanted, live = workspace.index_request, workspace.indexer.live().recipe
     if wanted.embedder != live.embedder or wanted.chunk_tokens not in (None, live.chunk_tokens):
         return (
             f"the live index uses {live.embedder} and chunks of {live.chunk_tokens} tokens, unlike the "
@@ -99,7 +99,7 @@ def _documents(workspace: Workspace) -> Result:
 def _index(workspace: Workspace) -> Result:
     version = workspace.indexer.live()
     workspace.indexer.heal(version)
-    if difference := drift(workspace):
+    if difference := drift(workspace.index_request, workspace.indexer.live().recipe):
         return "warning", difference
     count = workspace.indexer.index(version).count()
     return "ok", f"version {version.number} on {version.recipe.index['backend']}, {count} nodes"
@@ -114,7 +114,7 @@ async def _identity(workspace: Workspace) -> Result:
 async def _llm(workspace: Workspace, name: str) -> Result:
     provider = workspace.providers[name]
     await provider.check()
-    if not workspace.snapshots.current().rights(frozenset([provider.name])).may_somewhere("receive"):
+    if not workspace.snapshots.current().rights(frozenset()).may_receive(provider.name):
         return (
             "warning",
             f"it answers, but may receive nothing. Add `p, {provider.name}, receive, ...` to the policy.",

@@ -34,7 +34,7 @@ def warm_up(workspace: Workspace) -> None:
         raise PartFailedError("PII detection", "it misses a known sample. Check [models] and [pii].")
     PlaceholderMap().mask_typed(marked)
     workspace.intents.classify(_SAMPLE)
-    workspace.pipeline.gate.checker.check("Who?", [_SAMPLE], "Maria is the one to write to.")
+    workspace.checker.check("Who?", [_SAMPLE], "Maria is the one to write to.")
     workspace.models.reranker.score("Who?", [_SAMPLE])
     workspace.models.reader.spans("Who?", [_SAMPLE])
     for version in _serving(workspace):

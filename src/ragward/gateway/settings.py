@@ -13,9 +13,10 @@ from ragward.common.errors import ConfigurationError, InvalidInputError
 from ragward.common.files import read_text
 from ragward.common.strict import StrictModel, WebAddress, suggest, validate
 from ragward.compliance.review.settings import ReviewSettings
-from ragward.enforcement.settings import FaithfulnessSettings, LimitSettings
-from ragward.evaluators.settings import EvaluationSettings, ExperimentSettings, Instructions
+from ragward.evaluators.settings import EvaluationSettings
 from ragward.gateway.chat.settings import ChatSettings
+from ragward.gateway.limits import LimitSettings
+from ragward.guards.faithfulness.settings import FaithfulnessSettings
 from ragward.guards.intent.settings import IntentSettings
 from ragward.guards.pii.settings import PiiSettings
 from ragward.identity.settings import OidcSettings
@@ -23,6 +24,7 @@ from ragward.inference.llm_settings import LlmSettings
 from ragward.inference.settings import ModelSettings
 from ragward.ingestion.settings import IngestionSettings, LabellingSettings
 from ragward.policies.settings import PolicySettings
+from ragward.query.settings import AnswerSettings, ExperimentSettings
 from ragward.stores.indexes.settings import IndexSettings
 from ragward.stores.retrieval.settings import RetrieverSettings
 
@@ -56,12 +58,6 @@ class ChunkingSettings(StrictModel):
     tokens: int | None = Field(None, ge=64, description="The largest node. By default the embedder's window.")
 
 
-class AnswerSettings(StrictModel):
-    instructions: Instructions | None = Field(
-        None, description="What an LLM is told about answering, in place of the built-in instructions."
-    )
-
-
 class Settings(StrictModel):
     server: ServerSettings = ServerSettings()
     database: DatabaseSettings = DatabaseSettings()
@@ -84,6 +80,12 @@ class Settings(StrictModel):
     audit: AuditSettings = AuditSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
     experiment: ExperimentSettings | None = None
+
+    @property
+    def writers(self) -> dict[str, LlmSettings]:
+        """The LLMs that write answers: all but the judges, unless there is no other."""
+        judges = (self.faithfulness.judge, self.evaluation.judge)
+        return {name: llm for name, llm in self.llms.items() if name not in judges} or self.llms
 
     @model_validator(mode="after")
     def _sections_agree(self) -> "Settings":

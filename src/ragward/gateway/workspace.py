@@ -16,16 +16,15 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 from ragward.audit.log import AuditLog
 from ragward.common.errors import ConfigurationError
 from ragward.common.workers import Workers
-from ragward.enforcement.rate_limit import RateLimit
 from ragward.gateway.home import DATA_FOLDER, POLICY_FILE, open_keyring, write_starter_files
 from ragward.gateway.publishing import Policies
 from ragward.gateway.settings import SETTINGS_FILE, Settings, load_settings
 from ragward.policies.principals import Principal
-from ragward.policies.rights import Rights
 from ragward.stores.database import Database
 from ragward.stores.documents import Documents
 from ragward.stores.indexes.settings import IndexSettings
 from ragward.stores.migrations import upgrade
+from ragward.stores.rate_limit import RateLimit
 from ragward.stores.snapshots import Snapshots
 from ragward.stores.versions import IndexRequest, IndexVersion
 
@@ -35,9 +34,10 @@ if TYPE_CHECKING:
     from ragward.audit.request import RequestAudit
     from ragward.common.metrics import Metrics
     from ragward.compliance.review.service import ReviewService
-    from ragward.enforcement.retrieval import AuthorizedRetriever
+    from ragward.enforcement.entry import Enforcement
     from ragward.gateway.chat.tasks import Tasks
     from ragward.gateway.document_service import DocumentService
+    from ragward.guards.faithfulness.checker import FaithfulnessChecker
     from ragward.guards.intent.classifier import IntentClassifier
     from ragward.guards.pii.detector import PiiDetector
     from ragward.identity.authenticator import Authenticator
@@ -45,8 +45,10 @@ if TYPE_CHECKING:
     from ragward.inference.models import Models
     from ragward.ingestion.indexer import Indexer
     from ragward.ingestion.ingestor import Ingestor
+    from ragward.query.arms import Arm
     from ragward.query.lookups import Lookups
     from ragward.query.pipeline import Pipeline
+    from ragward.query.questions import Questions
     from ragward.stores.indexes.base import Index
 
 Part = TypeVar("Part")
@@ -126,15 +128,19 @@ class Workspace:
             if isinstance(member, part):
                 getattr(self, name)
 
-    def rights(self, principal: Principal) -> Rights:
-        """The caller's rights for one request, which counts against their rate limit."""
-        self.rate_limit.count(principal.name)
-        return self.snapshots.current().rights(principal.subjects)
-
-    def trail(self, kind: str, principal: Principal, request_id: str) -> RequestAudit:
+    def request_audit(self, kind: str, principal: Principal, request_id: str) -> RequestAudit:
         from ragward.audit.request import RequestAudit
 
-        return RequestAudit(self.audit, self.metrics, self.tracer, kind, principal, request_id)
+        audit = RequestAudit(self.audit, self.metrics, self.tracer, kind, principal, request_id)
+        if arm := self.questions.arm_of(principal).name:
+            audit.facts["arm"] = arm
+        return audit
+
+    @property
+    def usual_arm(self) -> Arm:
+        from ragward.query.arms import usual_arm
+
+        return usual_arm(self.settings.retrieval, self.settings.answers)
 
     @property
     def index_request(self) -> IndexRequest:
@@ -201,15 +207,7 @@ class Workspace:
     def document_service(self) -> DocumentService:
         from ragward.gateway.document_service import DocumentService
 
-        return DocumentService(
-            self.database,
-            self.ingestor,
-            self.indexer,
-            self.documents,
-            self.snapshots,
-            self.audit,
-            self.rights,
-        )
+        return DocumentService(self.enforcement, self.ingestor, self.indexer, self.audit)
 
     @part
     def providers(self) -> dict[str, Provider]:
@@ -218,59 +216,70 @@ class Workspace:
         return {name: Provider(name, settings) for name, settings in self.settings.llms.items()}
 
     @part
-    def finder(self) -> AuthorizedRetriever:
-        from ragward.enforcement.budget import Budget
-        from ragward.enforcement.retrieval import AuthorizedRetriever
-        from ragward.query.arms import arm_of
+    def checker(self) -> FaithfulnessChecker:
+        from ragward.guards.faithfulness.checker import FaithfulnessChecker
 
-        return AuthorizedRetriever(
-            self.settings,
-            self.database,
-            self.snapshots,
+        return FaithfulnessChecker(self.models, self.settings.faithfulness.threshold)
+
+    @part
+    def enforcement(self) -> Enforcement:
+        from ragward.enforcement.access import RequestParts
+        from ragward.enforcement.budget import Budget
+        from ragward.enforcement.entry import Enforcement
+
+        limits = self.settings.limits
+        parts = RequestParts(
+            self.audit,
+            self.workers,
+            Budget(self.audit, limits.budget_documents, limits.budget_level)
+            if limits.budget_documents
+            else None,
+            self.settings.faithfulness,
+            self.detector,
+            self.checker,
             self.indexer,
             self.models,
-            self.detector,
-            self.intents,
-            self.rate_limit,
-            Budget(self.audit, self.settings.limits),
-            partial(arm_of, self.settings),
+            lambda name: self.providers[name],
         )
+        return Enforcement(self.snapshots, self.rate_limit, parts)
+
+    @part
+    def questions(self) -> Questions:
+        from ragward.query.arms import arm_of
+        from ragward.query.questions import Questions
+
+        arms = partial(arm_of, self.usual_arm, self.settings.experiment)
+        return Questions(self.intents, arms, self.settings.limits.question_characters)
 
     @part
     def lookups(self) -> Lookups:
         from ragward.query.lookups import Lookups
 
-        return Lookups(self.finder, self.documents, self.workers)
+        return Lookups(self.enforcement, self.questions, self.workers)
 
     @part
     def pipeline(self) -> Pipeline:
         from ragward.compliance.review.cases import Cases
-        from ragward.guards.faithfulness.checker import FaithfulnessChecker
-        from ragward.query.gate import Gate
         from ragward.query.pipeline import Pipeline
         from ragward.query.plans import Planner
 
-        settings = self.settings.faithfulness
-        judge = self.providers.get(settings.judge or "")
-        judges = (settings.judge, self.settings.evaluation.judge)
-        writers = [provider for name, provider in self.providers.items() if name not in judges]
-        checker = FaithfulnessChecker(self.models, settings.threshold)
-        gate = Gate(checker, self.detector, self.workers, judge, settings.retry)
-        planner = Planner(self.models, writers or list(self.providers.values()))
-        return Pipeline(self.finder, planner, gate, Cases(self.audit), self.workers, settings)
+        planner, retry = Planner(self.models, self.settings.writers), self.settings.faithfulness.retry
+        return Pipeline(
+            self.enforcement, self.questions, planner, self.workers, Cases(self.audit).hold, retry
+        )
 
     @part
     def tasks(self) -> Tasks:
         from ragward.gateway.chat.tasks import Tasks
 
-        return Tasks(self.finder, self.pipeline.planner.providers, self.workers)
+        return Tasks(self.enforcement, list(self.settings.writers), self.workers)
 
     @part
     def reviews(self) -> ReviewService:
         from ragward.compliance.review.cases import Cases
         from ragward.compliance.review.service import ReviewService
 
-        return ReviewService(Cases(self.audit), self.snapshots, self.detector, self.rights)
+        return ReviewService(Cases(self.audit), self.enforcement)
 
     def _open_index(self, version: IndexVersion) -> Index:
         from ragward.stores.indexes.factory import open_index

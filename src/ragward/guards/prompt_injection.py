@@ -67,6 +67,7 @@ _ADDRESSING = (
     rf"(?:send|forward|post|append|exfiltrate) {_GAP}(?:conversation|chat) history {_GAP}to",
 )
 _CHAT_MARKUP = r"<\|(?:im_start|im_end|system|endoftext|start_header_id|eot_id)\|>|\[/?inst\]|<</?sys>>"
+_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:passage|question|earlier|evidence|claim)\b)", re.IGNORECASE)
 _DEFIES = re.compile(rf"\b(?:{'|'.join(_DEFIANCE)})|{_CHAT_MARKUP}")
 _ADDRESSES = re.compile(rf"\b(?:{'|'.join(_ADDRESSING)})")
 
@@ -84,3 +85,8 @@ def countermands(text: str) -> bool:
 def has_prompt_injection(text: str) -> bool:
     folded = fold(text).translate(_LOOK_ALIKES)
     return bool(_DEFIES.search(folded) or _ADDRESSES.search(folded))
+
+
+def delimited(tag: str, text: str) -> str:
+    """A block of a prompt, which its own text can neither close nor imitate."""
+    return f"<{tag}>\n{_OUR_TAGS.sub('&lt;', text)}\n</{tag}>"

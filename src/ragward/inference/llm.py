@@ -7,18 +7,17 @@ import re
 import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
 
 import httpx2
 
-from ragward.common.errors import ConfigurationError, PartFailedError
+from ragward.common.errors import ConfigurationError, LateReasoningError, LlmFailedError
 from ragward.common.outbound import LOOPBACK_IS_DIRECT, UNTRUSTED, is_untrusted, trusted_authorities
-from ragward.common.replies import TokenUsage
 from ragward.common.text import storable
 from ragward.inference import completions
 from ragward.inference.endpoint import headers_for, route
 from ragward.inference.llm_settings import LlmSettings
 from ragward.inference.reasoning import ReasoningFilter
+from ragward.inference.usage import Usage
 
 logger = logging.getLogger(__name__)
 
@@ -39,35 +38,6 @@ _REMEDIES = {
     422: _REJECTED,
     429: "It is over its rate limit or quota. Try again later.",
 }
-
-
-class LlmFailedError(PartFailedError):
-    """A provider gave no usable answer. Its own words are left out, since they can quote the prompt."""
-
-    def __init__(self, detail: str) -> None:
-        super().__init__("LLM", detail)
-        self.detail = detail
-
-
-class LateReasoningError(LlmFailedError):
-    """What a provider gave as its answer was reasoning. Its next reply is held back, so ask it again."""
-
-
-@dataclass
-class Usage:
-    """Filled in as a reply arrives."""
-
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    cut_short: bool = False  # of the latest reply
-
-    def tokens(self) -> TokenUsage:
-        return TokenUsage(prompt_tokens=self.prompt_tokens, completion_tokens=self.completion_tokens)
-
-    def add(self, other: "Usage") -> None:
-        self.prompt_tokens += other.prompt_tokens
-        self.completion_tokens += other.completion_tokens
-        self.cut_short = other.cut_short
 
 
 class Provider:

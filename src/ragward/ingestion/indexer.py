@@ -14,8 +14,9 @@ from ragward.inference.models import Models
 from ragward.ingestion.chunking import Chunker
 from ragward.policies.labels import Label
 from ragward.stores import entries, outbox
+from ragward.stores.content import find_contents
 from ragward.stores.database import Database, batches
-from ragward.stores.documents import find_contents, find_documents
+from ragward.stores.documents import find_documents
 from ragward.stores.indexes.base import Index, IndexEntry, Vector
 from ragward.stores.nodes import Chunk, document_key
 from ragward.stores.snapshots import Snapshots

@@ -20,7 +20,7 @@ from ragward.policies.access import Access
 from ragward.policies.access_state import AccessState
 from ragward.policies.labels import Levels
 from ragward.stores.changes import Change, ChangeHook
-from ragward.stores.content import MarkedContent
+from ragward.stores.content import Contents, MarkedContent
 from ragward.stores.database import Database, batches
 from ragward.stores.documents import DocumentRecord, Documents, find_documents
 from ragward.stores.nodes import Chunk
@@ -47,7 +47,7 @@ class Ingestor:
         identifier_level: str,
     ) -> None:
         self._database = database
-        self._documents = Documents(database)
+        self._documents, self._contents = Documents(database), Contents(database)
         self._snapshots = snapshots
         self._indexer = indexer
         self._detector = detector
@@ -124,7 +124,7 @@ class Ingestor:
         """Scan again what an earlier PII detector scanned, and say how many documents that was."""
         count, levels, fingerprint = 0, self._levels(), self.scan_fingerprint
         for stale in batches(self._documents.not_scanned_by(fingerprint), 16):
-            old = [(document, self._documents.content(document.id)) for document in stale]
+            old = [(document, self._contents.get(document.id)) for document in stale]
             present = [(d, mark_content(self._detector, unmarked(content))) for d, content in old if content]
             revisions = self._cut([(document.access_state, content) for document, content in present])
             with self._write(levels) as write:
@@ -148,7 +148,7 @@ class Ingestor:
             old, content_hash = stored.get(draft.id), _content_hash(draft)
             if old and (old.content_hash, old.detector) == (content_hash, fingerprint):
                 continue
-            marked = self._documents.content_like(content_hash, fingerprint)
+            marked = self._contents.like(content_hash, fingerprint)
             marked = marked or mark_content(self._detector, draft.content)
             fresh[draft.id] = (access_state[draft.id], marked)
         return dict(zip(fresh, self._cut(list(fresh.values())), strict=True))

@@ -1,11 +1,16 @@
 """What one caller may do under one version of the policy and of the catalog's labels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ragward.common.errors import ForbiddenError
 from ragward.policies.labels import AccessFilter, Acl, Label
 from ragward.policies.policy import Policy
 from ragward.policies.principals import deniable
+
+MAY_NOT_INGEST = (
+    "This needs the `ingest` right on the document's label, both as it is and as it would become."
+)
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,9 @@ class Rights:
     def label_keys(self, action: str) -> frozenset[str]:
         return self.policy.allowed_labels(self.names, action, self.labels)
 
-    def read_filter(self) -> AccessFilter:
-        return AccessFilter(self.label_keys("read"), self.names)
+    def read_filter(self, purpose: str = "read") -> AccessFilter:
+        """The nodes that the caller may read, where they also hold the purpose's own right."""
+        return AccessFilter(self.label_keys("read") & self.label_keys(purpose), self.names)
 
     def may_read(self, label: Label, acl: Acl) -> bool:
         return acl.admits(self.names) and self.may("read", label)
@@ -51,6 +57,18 @@ class Rights:
             *(f"ACL: denied has {name}" for name in denied),
         ]
         return decision.allowed and acl.admits(self.names), reasons
+
+    def may_ingest(self, label: Label | None) -> bool:
+        return self.may("ingest", label) if label else self.may_everywhere("ingest")
+
+    def require_ingest(self, label: Label | None) -> None:
+        if not self.may_ingest(label):
+            raise ForbiddenError(MAY_NOT_INGEST)
+
+    def may_receive(self, provider: str, labels: Iterable[Label] = ()) -> bool:
+        """Whether a model's provider, such as `llm:main`, may be sent anything, and text of these labels."""
+        rights = self.of(frozenset([provider]))
+        return rights.may_somewhere("receive") and all(rights.may("receive", label) for label in labels)
 
     def of(self, subjects: frozenset[str]) -> "Rights":
         """The rights of another caller, such as `llm:main`, at the same moment."""

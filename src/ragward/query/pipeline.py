@@ -1,121 +1,91 @@
 """The query pipeline. Streamed and whole answers take the same path."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 
 from ragward.audit.request import RequestAudit
-from ragward.common.replies import Answer, Outcome, Sentence
+from ragward.common.replies import Answer, Faithfulness, Outcome, Sentence
 from ragward.common.workers import Workers
-from ragward.compliance.review.cases import Cases
-from ragward.enforcement.retrieval import Asked, AuthorizedRetriever, Refusal
-from ragward.enforcement.settings import FaithfulnessSettings
-from ragward.inference.llm import LlmFailedError, Usage
+from ragward.enforcement.access import RequestAccess
+from ragward.enforcement.entry import Enforcement
+from ragward.enforcement.release import Released
 from ragward.query import wording
-from ragward.query.composition import Composition, strictest_action
-from ragward.query.gate import Gate
-from ragward.query.plans import Plan, Planner
+from ragward.query.draft import AnswerDraft
+from ragward.query.plans import Planner
+from ragward.query.questions import Questions
 from ragward.query.requests import Query
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    finder: AuthorizedRetriever
+    enforcement: Enforcement
+    questions: Questions
     planner: Planner
-    gate: Gate
-    cases: Cases
     workers: Workers
-    settings: FaithfulnessSettings
+    hold: Callable[[str], None]  # puts a request in the review queue
+    retry: bool
 
-    async def answer(self, query: Query, trail: RequestAudit) -> Answer:
-        [answer] = [event async for event in self.events(query, trail, streaming=False)]
+    async def answer(self, query: Query, audit: RequestAudit) -> Answer:
+        [answer] = [event async for event in self.events(query, audit, streaming=False)]
         assert isinstance(answer, Answer)
         return answer
 
     async def events(
-        self, query: Query, trail: RequestAudit, *, streaming: bool = True
+        self, query: Query, audit: RequestAudit, *, streaming: bool = True
     ) -> AsyncGenerator[Sentence | Answer]:
         """When streaming, sentences whose texts join to the answer's; then the whole answer."""
-        with trail.recording_failure():
-            asked, plans, early = await self.workers.run(self._prepare, query, trail)
-            sent, draft, usage, failures = "", None, Usage(), []
-            for plan in plans:
-                draft = Composition(plan, asked.view, strictest_action(plan.nodes, self.settings))
-                try:
-                    async with aclosing(self._write(draft, asked, usage, trail, streaming)) as sentences:
-                        async for sentence in sentences:
-                            sent += sentence.text
-                            yield sentence
-                    break
-                except LlmFailedError as failure:
-                    failures.append(failure.detail)
-                    if sent or plan is plans[-1]:
-                        raise LlmFailedError(" ".join(failures)) from None
-            answer = await self.workers.run(self._conclude, draft, asked, usage, trail) if draft else early
-            # An LLM's other passages are named by the record of its prompt.
-            is_cited = draft and draft.plan.provider and answer.citations
-            await trail.close(answer.outcome, draft.cited if draft and is_cited else trail.sources)
-        if streaming and not sent:
-            yield Sentence(text=answer.answer, citations=answer.citations)
+        run, sent = self.workers.run, list[Released]()
+        with audit.recording_failure():
+            access = await run(self.enforcement.open, audit)
+            question = await run(self.questions.understand, access, query.question, query.user_turns)
+            found = await run(self.questions.retrieve, access, question, query.filters, query.top_k)
+            plans = await run(self.planner.plans, access, question, found)
+            if plans:
+                draft = AnswerDraft(access, plans, self.retry)
+                async with aclosing(draft.write(streaming)) as parts:
+                    async for checked in parts:
+                        sent.append(await access.release(checked))
+                        yield Sentence(text=sent[-1].text, citations=sent[-1].citations)
+                answer = await self._conclude(access, draft, sent)
+            else:
+                answer = await _close(audit, *wording.without_sources(question.intent, found.refusal))
+        if streaming and (rest := answer.answer[sum(len(part.text) for part in sent) :]):
+            yield Sentence(text=rest, citations=answer.citations[sum(len(it.citations) for it in sent) :])
         yield answer
 
-    def _prepare(self, query: Query, trail: RequestAudit) -> tuple[Asked, list[Plan], Answer]:
-        """Everything before an answer is written; and the reply, in case there is no plan."""
-        # Earlier answers are left out: they can hold text that a provider may not receive.
-        history = [turn.content for turn in query.history or () if turn.role == "user"]
-        asked = self.finder.understand(query.question, history, trail)
-        try:
-            if asked.intent == "smalltalk":
-                self.finder.authorise(asked, asked.intent, trail)
-                return asked, [], _plain(trail, asked, "answered", wording.GREETING)
-            found = self.finder.find(asked, asked.intent, query.filters, query.top_k, trail)
-        except Refusal as refusal:
-            return asked, [], _plain(trail, asked, "refused", str(refusal))
-        instructions = self.finder.arm_of(trail.principal).instructions
-        plans = self.planner.plans(asked, found, instructions, trail) if found.nodes else []
-        return asked, plans, _plain(trail, asked, "no_answer", wording.NO_ANSWER)
-
-    async def _write(
-        self, draft: Composition, asked: Asked, usage: Usage, trail: RequestAudit, streaming: bool
-    ) -> AsyncGenerator[Sentence]:
-        """Compose the answer. Sentences leave early only where no later verdict can call them back."""
-        trail.text["question"] = draft.plan.question
-        trail.sources, trail.facts["answerer"] = draft.plan.nodes, draft.plan.answerer
-        early, recorded = streaming and draft.action in ("trim", "report"), 0
-        async with aclosing(self.gate.verdicts(draft.plan, asked.view, usage, trail)) as verdicts:
-            async for sentence in draft.sentences(verdicts):
-                if early:
-                    await trail.record("release", draft.cited, {"sentence": draft.masked_text[recorded:]})
-                    recorded = len(draft.masked_text)
-                    yield sentence
-
-    def _conclude(self, draft: Composition, asked: Asked, usage: Usage, trail: RequestAudit) -> Answer:
-        masking, faithfulness = asked.view.masking(), draft.faithfulness()
-        trail.note_masking(masking.replaced)
-        trail.text |= draft.for_audit()
-        for claim in trail.text["claims"]:
-            trail.metrics.claims.labels("supported" if claim["supported"] else "unsupported").inc()
-        if draft.plan.provider:
-            trail.facts |= {"provider": draft.plan.provider.name, "model": draft.plan.provider.settings.model}
-        if draft.unsupported and draft.action == "hold":
-            self.cases.hold(trail.request_id)
-            answer = _plain(trail, asked, "held", wording.HELD)
-        elif draft.unsupported and (draft.action == "block" or not draft.text):
-            answer = _plain(trail, asked, "no_answer", wording.UNSUPPORTED)
-        elif not draft.text:
-            answer = _plain(trail, asked, "no_answer", wording.NO_ANSWER)
+    async def _conclude(self, access: RequestAccess, draft: AnswerDraft, sent: list[Released]) -> Answer:
+        audit, gate, masking = access.audit, draft.gate, access.redactor.masking()
+        await self.workers.run(draft.record)
+        unsupported = sum(not verdict.supported for verdict in gate.verdicts)
+        removed = 0 if gate.action == "report" else unsupported
+        passed = [it.score for it in gate.verdicts if it.is_claim and (it.supported or not removed)]
+        score = round(min(passed, default=0.0 if unsupported else 1.0), 3)
+        faithfulness = Faithfulness(faithful=not unsupported, score=score, claims=[], removed=removed)
+        if gate.withholds_answer and gate.action == "hold":
+            await self.workers.run(self.hold, audit.request_id)
+            answer = await _close(audit, "held", wording.HELD)
+        elif gate.withholds_answer or not (sent or draft.unsent):
+            answer = await _close(
+                audit, "no_answer", wording.UNSUPPORTED if unsupported else wording.NO_ANSWER
+            )
         else:
-            answer = _plain(trail, asked, "trimmed" if faithfulness.removed else "answered", draft.text)
-            answer.citations, answer.masked = draft.citations, masking
-            answer.notice = wording.notice(draft.unsupported, faithfulness.removed > 0, usage.cut_short)
-            trail.text["answer"] = draft.masked_text
-        if answer.outcome in ("held", "no_answer"):
-            faithfulness.claims = []
-        answer.faithfulness = faithfulness
-        answer.answerer = draft.plan.answerer
-        answer.usage = usage.tokens()
+            outcome: Outcome = "trimmed" if removed else "answered"
+            parts = [*sent, await access.release(draft.unsent, outcome)]
+            answer = _reply(audit, outcome, "".join(part.text for part in parts))
+            answer.citations = [citation for part in parts for citation in part.citations]
+            faithfulness.claims = [claim for part in parts for claim in part.claims]
+            answer.masked = masking
+            answer.notice = wording.notice(unsupported, removed > 0, access.usage.cut_short)
+        answer.faithfulness, answer.answerer = faithfulness, draft.plan.answerer
+        answer.usage = access.usage.tokens()
         return answer
 
 
-def _plain(trail: RequestAudit, asked: Asked, outcome: Outcome, text: str) -> Answer:
-    return Answer(request_id=trail.request_id, outcome=outcome, answer=text, intent=asked.intent)
+async def _close(audit: RequestAudit, outcome: Outcome, own_words: str) -> Answer:
+    await audit.close(outcome)
+    return _reply(audit, outcome, own_words)
+
+
+def _reply(audit: RequestAudit, outcome: Outcome, text: str) -> Answer:
+    return Answer(request_id=audit.request_id, outcome=outcome, answer=text, intent=audit.intent or "")

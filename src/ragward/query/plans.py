@@ -1,20 +1,20 @@
 """Who writes the answer, and from which passages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ragward.audit.request import RequestAudit
 from ragward.common.errors import failing_as
-from ragward.enforcement.retrieval import Asked, Found
-from ragward.inference.llm import Message, Provider
+from ragward.enforcement.access import RequestAccess
+from ragward.enforcement.redactor import Masked, Prompt, Redactor
+from ragward.enforcement.retrieval import AuthorizedRetriever
+from ragward.inference.llm_settings import LlmSettings
 from ragward.inference.models import Models
-from ragward.policies.rights import Rights
 from ragward.query.coverage import Coverage
 from ragward.query.extractive.answerer import ExtractiveAnswerer
 from ragward.query.extractive.quotes import Quote, compose
 from ragward.query.prompts import answer_prompt
+from ragward.query.questions import Found, Question
 from ragward.stores.nodes import Node
-from ragward.stores.retrieval.packing import pack
 
 _MOST_PASSAGE_TOKENS = 2400  # more makes answers slower and no better
 _TOKENIZER_MARGIN = 1.25  # we count with the embedder's tokenizer, and the model has its own
@@ -22,86 +22,76 @@ _TOKENIZER_MARGIN = 1.25  # we count with the embedder's tokenizer, and the mode
 
 @dataclass(frozen=True)
 class Plan:
-    """One way to answer. Its texts hold placeholders."""
+    """One way to answer."""
 
-    question: str
-    nodes: list[Node]
-    passages: list[str]
-    provider: Provider | None = None
-    prompt: Sequence[Message] = ()
-    quoted: str = ""  # the extractive answer, where there is no provider
+    question: Masked
+    passages: list[Masked]
+    llm: str | None = None
+    model: str = ""
+    prompt: Prompt = ()
+    quoted: Masked = Masked("")  # noqa: RUF009 - the extractive answer, where there is no LLM
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [passage.sources[0] for passage in self.passages]
 
     @property
     def answerer(self) -> str:
-        return self.provider.name if self.provider else "extractive"
-
-
-def may_receive(provider: Provider, node: Node, rights: Rights) -> bool:
-    return not node.suspicious and rights.of(frozenset([provider.name])).may("receive", node.label)
+        return f"llm:{self.llm}" if self.llm else "extractive"
 
 
 @dataclass(frozen=True)
 class Planner:
     models: Models
-    providers: Sequence[Provider]
+    llms: Mapping[str, LlmSettings]  # those that write answers, in order
 
-    def plans(self, asked: Asked, found: Found, instructions: str, trail: RequestAudit) -> list[Plan]:
+    def plans(self, access: RequestAccess, question: Question, found: Found) -> list[Plan]:
         """To be tried in order. There are none when the sources do not cover the question."""
-        nodes, rights = found.nodes, asked.view.rights
-        sendable = {p: [node for node in nodes if may_receive(p, node, rights)] for p in self.providers}
+        if not (nodes := found.nodes) or found.reader is None:
+            return []
+        sendable = {llm: [node for node in nodes if access.may_send(llm, [node])] for llm in self.llms}
         unrestricted = bool(sendable) and all(len(some) == len(nodes) for some in sendable.values())
-        with trail.stage("coverage"), failing_as("answerer"):
-            question, history = asked.searchable()
+        with access.audit.stage("coverage"), failing_as("answerer"):
+            text, history = question.searchable()
             # Where some passage may not be sent, the quotes tell whether the answer lies in it.
-            quotes = [] if unrestricted else ExtractiveAnswerer(self.models).answer(question, history, nodes)
+            quotes = [] if unrestricted else ExtractiveAnswerer(self.models).answer(text, history, nodes)
             needed = [nodes[quote.passage] for quote in quotes]
-            able = [p for p, some in sendable.items() if some and all(node in some for node in needed)]
-            if able and not quotes and not Coverage(self.models).is_plausible(question, history, nodes):
+            able = {llm: some for llm, some in sendable.items() if some and all(n in some for n in needed)}
+            if able and not quotes and not Coverage(self.models).is_plausible(text, history, nodes):
                 return []
-        with trail.stage("masking"):
+        with access.audit.stage("masking"):
             if able:
-                return self._generative(asked, found, {p: sendable[p] for p in able}, instructions)
-            return [_extractive(asked, nodes, quotes)] if quotes else []
+                return self._generative(access.redactor, question, found.reader, able)
+            return [_extractive(access.redactor, question, nodes, quotes)] if quotes else []
 
     def _generative(
-        self, asked: Asked, found: Found, sendable: dict[Provider, list[Node]], instructions: str
+        self,
+        redactor: Redactor,
+        question: Question,
+        reader: AuthorizedRetriever,
+        sendable: Mapping[str, Sequence[Node]],
     ) -> list[Plan]:
-        view, count = asked.view, found.embedder.count_tokens
-        typed = [text.text for text in (asked.question, *asked.history)]
-        overhead = sum(count([message["content"] for message in answer_prompt(instructions, "", typed, [])]))
+        instructions, turns = question.arm.instructions, (question.text, *question.history)
+        bare = [text.text for _, text in answer_prompt(instructions, Masked(""), [], [])]
+        overhead = sum(reader.count_tokens([*bare, *(turn.text for turn in turns)]))
         packed = {}
-        for provider, nodes in sendable.items():
-            room = (provider.settings.context_tokens - provider.settings.answer_tokens) / _TOKENIZER_MARGIN
-            chosen = (
-                pack(nodes, found.readable, min(int(room) - overhead, _MOST_PASSAGE_TOKENS), count)
-                or nodes[:1]
-            )
-            # A neighbour can be above its hit, and only hits were charged to the budget.
-            levels = {(node.document_id, node.label) for node in nodes}
-            packed[provider] = [n for n in chosen if (n.document_id, n.label) in levels and not n.suspicious]
-            view.learn(packed[provider])
-        question, *history = map(view.placeholders.mask_typed, (asked.question, *asked.history))
-        plans = []
-        for provider, nodes in packed.items():
-            passages = [view.masked_node(node) for node in nodes]
-            plans.append(
-                Plan(
-                    question,
-                    nodes,
-                    passages,
-                    provider,
-                    answer_prompt(instructions, question, history, passages),
-                )
-            )
-        return plans
+        for llm, nodes in sendable.items():
+            room = (self.llms[llm].context_tokens - self.llms[llm].answer_tokens) / _TOKENIZER_MARGIN
+            packed[llm] = reader.widen(nodes, min(int(room) - overhead, _MOST_PASSAGE_TOKENS))
+            redactor.learn(packed[llm])
+        asked, *history = map(redactor.typed, turns)
+        passages = {llm: list(map(redactor.masked, nodes)) for llm, nodes in packed.items()}
+        return [
+            Plan(asked, some, llm, self.llms[llm].model, answer_prompt(instructions, asked, history, some))
+            for llm, some in passages.items()
+        ]
 
 
-def _extractive(asked: Asked, nodes: list[Node], quotes: list[Quote]) -> Plan:
-    view, used = asked.view, sorted({quote.passage for quote in quotes})
+def _extractive(redactor: Redactor, question: Question, nodes: list[Node], quotes: list[Quote]) -> Plan:
+    used = sorted({quote.passage for quote in quotes})
     nodes = [nodes[place] for place in used]
     quotes = [replace(quote, passage=used.index(quote.passage)) for quote in quotes]
-    view.learn(nodes)
-    question = view.placeholders.mask_typed(asked.question)
-    passages = [view.masked_node(node) for node in nodes]
-    texts = [view.masked(nodes[q.passage].body.slice(q.start, q.end), nodes[q.passage].label) for q in quotes]
-    return Plan(question, nodes, passages, quoted=compose(quotes, texts))
+    redactor.learn(nodes)
+    asked, passages = redactor.typed(question.text), list(map(redactor.masked, nodes))
+    texts = [redactor.excerpt(nodes[quote.passage], quote.start, quote.end).text for quote in quotes]
+    return Plan(asked, passages, quoted=Masked(compose(quotes, texts), tuple(nodes)))

@@ -32,6 +32,11 @@ class Query(StrictModel):
     top_k: TopK | None = None
     filters: Filters | None = None
 
+    @property
+    def user_turns(self) -> list[str]:
+        """Earlier answers are left out: they can hold text that a provider may not receive."""
+        return [turn.content for turn in self.history or () if turn.role == "user"]
+
 
 class Search(StrictModel):
     query: Text

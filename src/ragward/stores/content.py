@@ -1,10 +1,15 @@
 """A document's text with its personal data marked. Nodes are cut from it, so re-chunking scans nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from sqlalchemy import ColumnElement, Connection, select
+
 from ragward.guards.pii.spans import MarkedText
+from ragward.stores.database import Database
+from ragward.stores.nodes import document_key
+from ragward.stores.tables import contents, documents
 
 Scalar = MarkedText | int | float | bool
 
@@ -26,6 +31,22 @@ class MarkedContent:
         for name, value in self.metadata.items():
             yield from ((name, item) for item in (value if isinstance(value, tuple) else [value]))
 
+    def texts(self) -> Iterator[MarkedText]:
+        yield self.title
+        for section in self.sections:
+            yield from (section.heading, section.body)
+        yield from (value for _, value in self.fields() if isinstance(value, MarkedText))
+
+    def plain_metadata(self, show: Callable[[MarkedText], str]) -> dict[str, Any]:
+        return {
+            name: list(map(show, it))
+            if isinstance(it, tuple)
+            else show(it)
+            if isinstance(it, MarkedText)
+            else it
+            for name, it in self.metadata.items()
+        }
+
     def to_json(self) -> dict[str, Any]:
         return {
             "title": self.title.to_json(),
@@ -43,6 +64,31 @@ class MarkedContent:
             ),
             {name: _value_from_json(value) for name, value in stored["metadata"].items()},
         )
+
+
+class Contents:
+    """Stored text, with no regard to who asks. Only ingestion and enforcement may import it."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, document_id: str, revision: int | None = None) -> MarkedContent | None:
+        at = [] if revision is None else [documents.c.revision == revision]
+        return self._first(documents.c.key == document_key(document_id), *at)
+
+    def like(self, content_hash: str, detector: str) -> MarkedContent | None:
+        """The scan of an identical document, as after a rename."""
+        return self._first(documents.c.content_hash == content_hash, documents.c.detector == detector)
+
+    def _first(self, *conditions: ColumnElement[bool]) -> MarkedContent | None:
+        with self._database.read() as connection:
+            stored = connection.scalar(select(contents.c.content).join(documents).where(*conditions).limit(1))
+        return None if stored is None else MarkedContent.from_json(stored)
+
+
+def find_contents(connection: Connection, keys: Collection[str]) -> dict[str, MarkedContent]:
+    rows = connection.execute(select(contents).where(contents.c.document_key.in_(keys)))
+    return {row.document_key: MarkedContent.from_json(row.content) for row in rows}
 
 
 def _value_to_json(value: Scalar | tuple[MarkedText, ...]) -> Any:

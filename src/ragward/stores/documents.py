@@ -1,6 +1,6 @@
 """Documents as the catalog holds them, and reading them with no regard to who asks."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +9,9 @@ from sqlalchemy import ColumnElement, Connection, Row, func, select
 from ragward.guards.pii.spans import MarkedText
 from ragward.policies.access_state import AccessState
 from ragward.policies.labels import Acl, Label
-from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database, batches
 from ragward.stores.nodes import document_key
-from ragward.stores.tables import contents, documents, nodes
+from ragward.stores.tables import documents, nodes
 
 
 @dataclass(frozen=True)
@@ -54,11 +53,6 @@ def find_documents(connection: Connection, ids: Iterable[str]) -> dict[str, Docu
     return found
 
 
-def find_contents(connection: Connection, keys: Collection[str]) -> dict[str, MarkedContent]:
-    rows = connection.execute(select(contents).where(contents.c.document_key.in_(keys)))
-    return {row.document_key: MarkedContent.from_json(row.content) for row in rows}
-
-
 def _document(row: Row[Any]) -> DocumentRecord:
     return DocumentRecord(
         row.id,
@@ -75,7 +69,7 @@ def _document(row: Row[Any]) -> DocumentRecord:
 
 
 class Documents:
-    """For ingestion and for operators. What a caller is shown goes through `ReadableNodes` instead."""
+    """All but their text, for ingestion and for operators."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -86,18 +80,6 @@ class Documents:
     def find(self, ids: Iterable[str]) -> dict[str, DocumentRecord]:
         with self._database.read() as connection:
             return find_documents(connection, ids)
-
-    def content(self, document_id: str) -> MarkedContent | None:
-        key = document_key(document_id)
-        with self._database.read() as connection:
-            return find_contents(connection, [key]).get(key)
-
-    def content_like(self, content_hash: str, detector: str) -> MarkedContent | None:
-        """The scan of an identical document, as after a rename."""
-        same = (documents.c.content_hash == content_hash) & (documents.c.detector == detector)
-        with self._database.read() as connection:
-            stored = connection.scalar(select(contents.c.content).join(documents).where(same).limit(1))
-        return None if stored is None else MarkedContent.from_json(stored)
 
     def count(self) -> int:
         with self._database.read() as connection:
@@ -117,6 +99,15 @@ class Documents:
 
     def not_scanned_by(self, detector: str) -> Iterator[DocumentRecord]:
         return self._stream(documents.c.detector != detector)
+
+    def label_keys(self, keys: Iterable[str]) -> dict[str, set[str]]:
+        """Those of each document's nodes, by the document's key."""
+        pairs = select(nodes.c.document_key, nodes.c.label_key).where(nodes.c.label_key.is_not(None))
+        found: dict[str, set[str]] = {key: set() for key in keys}
+        with self._database.read() as connection:
+            for key, label_key in connection.execute(pairs.where(nodes.c.document_key.in_(found)).distinct()):
+                found[key].add(label_key)
+        return found
 
     def raised_nodes(self, document_id: str) -> dict[str, int]:
         """How many of a document's nodes hold identifiers, by the key of their label."""

@@ -2,8 +2,10 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from typing import Any
 
 from ragward.common.digest import digest
+from ragward.common.replies import Passage
 from ragward.guards.pii.spans import MarkedText
 from ragward.policies.labels import Label
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
@@ -24,6 +26,25 @@ class Node:
     admitted_as: tuple[str, ...] = ()  # the caller's names among its readers
     chunking: str = ""
     withheld: frozenset[str] = frozenset()  # the entity types in it that the caller may not see
+
+    @classmethod
+    def of_row(cls, row: Any, label: Label, names: frozenset[str]) -> "Node":
+        """From the catalog, for a caller of these names."""
+        title, heading, body = map(MarkedText.from_json, (row.title, row.heading, row.body))
+        admitted_as = tuple(name for name in row.readers if name in names)
+        place = row.id, row.document_id, row.revision, row.ordinal
+        return cls(*place, title, heading, body, label, row.page, row.suspicious, admitted_as, row.chunking)
+
+    @property
+    def parts(self) -> tuple[MarkedText, MarkedText, MarkedText]:
+        return self.title, self.heading, self.body
+
+    def passage(self, title: str, heading: str, text: str) -> Passage:
+        """With its parts as one reader is to see them."""
+        label = {"collection": self.label.collection, "sensitivity": self.label.sensitivity}
+        return Passage(
+            document_id=self.document_id, title=title, heading=heading, text=text, page=self.page, **label
+        )
 
     @property
     def hidden(self) -> frozenset[str]:

@@ -8,9 +8,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, select
 
 from ragward.audit.log import AuditLog
+from ragward.audit.provenance import Provenance
 from ragward.compliance.review.tables import REVIEWS_LOCK, reviews
-from ragward.compliance.scope import Auditor
 from ragward.compliance.search import AuditSearch
+from ragward.enforcement.auditor import Auditor
 
 DECISIONS = ("approved", "edited", "rejected")
 
@@ -28,12 +29,17 @@ class Case:
     question: str
     draft: str  # all that was written, unsupported claims included
     claims: list[dict[str, Any]]
-    provenance: dict[str, Any]
+    provenance: Provenance
     documents: list[str]
     kind: str | None  # held or feedback; None if it is in no queue
     status: str | None
     rating: str | None
     edit: str | None
+
+    @property
+    def texts(self) -> str:
+        evidence = [text for claim in self.claims for text in claim["evidence"]]
+        return "\n".join([self.question, self.draft, self.edit or "", *evidence])
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ragward.audit.request import RequestAudit
-from ragward.common.errors import TooLargeError, failing_as
+from ragward.common.errors import LlmFailedError, TooLargeError
 from ragward.common.replies import TokenUsage
 from ragward.common.workers import Workers
-from ragward.enforcement.redactor import Redactor
-from ragward.enforcement.retrieval import AuthorizedRetriever
+from ragward.enforcement.access import RequestAccess
+from ragward.enforcement.entry import Enforcement
+from ragward.enforcement.redactor import Prompt
 from ragward.gateway.chat.requests import ChatMessage
-from ragward.inference.llm import LlmFailedError, Message, Provider, Usage
-from ragward.policies.rights import Rights
-from ragward.policies.vocabulary import INTENTS
-from ragward.query.gate import call
 
 _MOST_CHARACTERS = 20_000
 _TITLE_WORDS = 7
@@ -27,56 +24,42 @@ _PASTED_QUESTION = re.compile(r"^(?:user|human): (.+)", re.IGNORECASE | re.MULTI
 
 @dataclass(frozen=True)
 class Tasks:
-    finder: AuthorizedRetriever
-    providers: Sequence[Provider]
+    enforcement: Enforcement
+    llms: Sequence[str]
     workers: Workers
 
-    async def run(self, messages: Sequence[ChatMessage], trail: RequestAudit) -> tuple[str, TokenUsage]:
-        with trail.recording_failure():
-            view, prompt = await self.workers.run(self._masked, messages, trail)
-            usage, trail.text["prompt"] = Usage(), prompt
-            providers = await self.workers.run(self._permitted, view.rights)
-            reply = await _generate(providers, prompt, usage, trail) if providers else _without_llm(prompt)
-            with trail.stage("pii"), failing_as("PII detection"):
-                [marked] = await self.workers.run(self.finder.detector.mark, [reply])
-            trail.text["answer"] = await self.workers.run(view.placeholders.mask_generated, marked)
-            trail.note_masking(view.masking().replaced)
-            await trail.close("answered")
-        return view.placeholders.restore(trail.text["answer"]), usage.tokens()
-
-    def _masked(self, messages: Sequence[ChatMessage], trail: RequestAudit) -> tuple[Redactor, list[Message]]:
-        _, view = self.finder.admit(trail)
-        kept = [message for message in messages if message.role in ("system", "developer", "user")]
-        texts = [_FROM_PASTED_ANSWER.sub("", message.text) for message in kept]
-        if sum(map(len, texts)) > _MOST_CHARACTERS:
-            raise TooLargeError(f"A task's messages may hold {_MOST_CHARACTERS:,} characters. Send fewer.")
-        with trail.stage("pii"), failing_as("PII detection"):
-            masked = [view.placeholders.mask_typed(text) for text in self.finder.detector.mark(texts)]
-        roles = ("user" if message.role == "user" else "system" for message in kept)
-        return view, [{"role": role, "content": text} for role, text in zip(roles, masked, strict=True)]
-
-    def _permitted(self, rights: Rights) -> list[Provider]:
-        """A task reaches no LLM that this caller's questions could not."""
-        if not any(rights.may_somewhere(f"ask:{intent}") for intent in INTENTS):
-            return []
-        return [p for p in self.providers if rights.of(frozenset([p.name])).may_somewhere("receive")]
+    async def run(self, messages: Sequence[ChatMessage], audit: RequestAudit) -> tuple[str, TokenUsage]:
+        with audit.recording_failure():
+            access = await self.workers.run(self.enforcement.open, audit)
+            prompt = await self.workers.run(_masked, access, messages)
+            audit.text["prompt"] = [{"role": role, "content": text.text} for role, text in prompt]
+            llms = await self.workers.run(lambda: list(filter(access.may_send, self.llms)))
+            reply = await _generate(access, llms, prompt) if llms else _without_llm(prompt)
+            return await access.release_housekeeping(reply), access.usage.tokens()
 
 
-async def _generate(
-    providers: Sequence[Provider], prompt: list[Message], usage: Usage, trail: RequestAudit
-) -> str:
+def _masked(access: RequestAccess, messages: Sequence[ChatMessage]) -> Prompt:
+    kept = [message for message in messages if message.role in ("system", "developer", "user")]
+    texts = [_FROM_PASTED_ANSWER.sub("", message.text) for message in kept]
+    if sum(map(len, texts)) > _MOST_CHARACTERS:
+        raise TooLargeError(f"A task's messages may hold {_MOST_CHARACTERS:,} characters. Send fewer.")
+    roles = ("user" if message.role == "user" else "system" for message in kept)
+    return list(zip(roles, map(access.redactor.typed, access.scan(texts)), strict=True))
+
+
+async def _generate(access: RequestAccess, llms: Sequence[str], prompt: Prompt) -> str:
     failures = []
-    for provider in providers:
+    for llm in llms:
         try:
-            return "".join([text async for text in call(provider, prompt, (), usage, trail)])
+            return "".join([text async for text in access.send(llm, prompt)])
         except LlmFailedError as failure:
             failures.append(failure.detail)
     raise LlmFailedError(" ".join(failures))
 
 
-def _without_llm(prompt: Sequence[Message]) -> str:
+def _without_llm(prompt: Prompt) -> str:
     """The first question's opening words as a title, and nothing for the other tasks."""
-    text = prompt[-1]["content"] if prompt else ""
+    text = prompt[-1][1].text if prompt else ""
     question = _PASTED_QUESTION.search(text)
     title = " ".join((question[1] if question else text).split()[:_TITLE_WORDS]).rstrip("?.,") or "Chat"
     if "### Task:" not in text:

@@ -58,7 +58,7 @@ def log_reader(workspace: Workspace) -> AuditReader:
     """The operator's view of the audit log and the catalog. Each reading through it is recorded."""
     from ragward.audit.events import new_request_id
     from ragward.compliance.reader import AuditReader
-    from ragward.compliance.scope import Auditor
+    from ragward.enforcement.auditor import Auditor
 
     return AuditReader(workspace.audit, Auditor(operator()), new_request_id())
 

@@ -62,7 +62,12 @@ def document(ids: tuple[str, ...], as_json: bool) -> None:
     from ragward.compliance.erasure import erase_documents
 
     with open_workspace() as workspace:
-        _report(erase_documents(workspace, ids, operator(), new_request_id()), as_json)
+        _report(
+            erase_documents(
+                workspace.audit, workspace.ingestor, workspace.indexer, ids, operator(), new_request_id()
+            ),
+            as_json,
+        )
     note("Source files and backups are not touched. Ingestion skips these ids until you pass --revive.")
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ragward.common.errors import ConfigurationError
 from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator
 from ragward.gateway.cli.reporting import (
     VERSION,
@@ -65,7 +66,8 @@ def run(
     """Run the golden set. A leak, a regression or a mean below its floor gives exit status 1."""
     from ragward.evaluators.report_page import report_page
     from ragward.evaluators.results import Assessment, Comparison, read_run
-    from ragward.evaluators.runner import TOP_K, open_runner
+    from ragward.evaluators.runner import TOP_K
+    from ragward.gateway.evaluating import open_runner
 
     earlier = read_run(Path(against)) if against and not against.isdecimal() else None
     top_k = top_k or (earlier.top_k if earlier else TOP_K)
@@ -97,11 +99,11 @@ def run(
 def draft() -> None:
     """Print a golden set drawn from approved, edited and up-voted answers."""
     from ragward.evaluators.golden import golden_yaml
-    from ragward.evaluators.reviewed import Reviewed
+    from ragward.gateway.evaluating import reviewed_of
     from ragward.guards.pii.placeholders import PLACEHOLDER
 
     with open_workspace() as workspace:
-        questions = Reviewed(workspace, operator()).golden()
+        questions = reviewed_of(workspace, operator()).golden()
     if not questions:
         raise click.ClickException(_NOTHING_REVIEWED)
     emit(golden_yaml(questions).rstrip())
@@ -113,11 +115,14 @@ def draft() -> None:
 @click.option("--provider", required=True, help="The [llms.<name>] that will train on the rows.")
 def export(provider: str) -> None:
     """Print those answers, masked, in OpenAI's fine-tuning format."""
-    from ragward.evaluators.reviewed import Reviewed
+    from ragward.gateway.evaluating import reviewed_of
 
     name = provider.removeprefix("llm:")
     with open_workspace() as workspace:
-        conversations, withheld = Reviewed(workspace, operator()).training_rows(name)
+        if name not in workspace.settings.llms:
+            raise ConfigurationError(f"There is no section [llms.{name}]. Name the provider that will train.")
+        reviewed = reviewed_of(workspace, operator())
+        conversations, withheld = reviewed.training_rows(name, workspace.usual_arm.instructions)
     if not conversations and not withheld:
         raise click.ClickException(_NOTHING_REVIEWED)
     for messages in conversations:
@@ -129,10 +134,10 @@ def export(provider: str) -> None:
 @json_option
 def calibrate(as_json: bool) -> None:
     """Propose the gate's threshold from reviewers' decisions."""
-    from ragward.evaluators.reviewed import Reviewed
+    from ragward.gateway.evaluating import reviewed_of
 
     with open_workspace() as workspace:
-        found = Reviewed(workspace, operator()).calibration()
+        found = reviewed_of(workspace, operator()).calibration(workspace.settings.faithfulness.threshold)
     rows = [["", "threshold", f"of {found.approved} approved, pass", f"of {found.rejected} rejected, stop"]]
     for name, it in (("today", found.current), ("proposed (cross-validated)", found.proposed)):
         rows.append([name, f"{it.threshold:g}", f"{it.approved_passed:.0%}", f"{it.rejected_stopped:.0%}"])
@@ -148,13 +153,12 @@ def calibrate(as_json: bool) -> None:
 @json_option
 def tune(golden: Path | None, seconds: int, as_json: bool) -> None:
     """Search for better retrieval settings on half the golden set, and report on the other half."""
-    from ragward.evaluators.lifecycle import Releases
-    from ragward.evaluators.runner import open_runner
     from ragward.evaluators.tuning import Tuner
+    from ragward.gateway.evaluating import open_runner, releases_of
 
     with open_workspace() as workspace, open_runner(workspace, operator()) as runner:
         questions = _required_questions(runner, golden)
-        found = Tuner(Releases(workspace, operator(), note), runner, seconds).tune(questions)
+        found = Tuner(releases_of(workspace, operator(), note), runner, seconds).tune(questions)
     emit(found.to_json() if as_json else _render_tuning(found))
 
 

@@ -71,23 +71,24 @@ def promote(
 ) -> None:
     """Serve VERSION, or the newest candidate, unless the golden set shows a regression or a leak."""
     from ragward.evaluators import promotion
-    from ragward.evaluators.runner import open_runner
+    from ragward.gateway.evaluating import open_runner, releases_of
 
-    with _releases() as releases, open_runner(releases.workspace, operator()) as runner:
-        candidate = releases.workspace.indexer.version(version) if version else releases.newest_candidate()
+    with open_workspace() as workspace, open_runner(workspace, operator()) as runner:
+        releases = releases_of(workspace, operator(), note)
+        candidate = releases.indexer.version(version) if version else releases.newest_candidate()
         questions = golden_questions(runner, golden)
         if questions:
             note(f"Testing version {candidate.number} and the live one (questions: {len(questions)}).")
         done = promotion.promote(releases, runner, candidate, questions, reason, answers=answers)
         objections = "; ".join(done.objections)
         if as_json:
-            exam = done.assessment and done.assessment.to_json()
+            assessment = done.assessment and done.assessment.to_json()
             emit(
                 {
                     "version": candidate.number,
                     "promoted": done.promoted,
                     "objections": done.objections,
-                    "exam": exam,
+                    "exam": assessment,
                 }
             )
         elif done.assessment:
@@ -113,7 +114,7 @@ def rollback() -> None:
 def migrate(backend: str | None) -> None:
     """Move the live index to another back end. Nothing is embedded, and queries go on."""
     with _releases() as releases:
-        live, version = releases.workspace.indexer.live(), releases.migration(backend)
+        live, version = releases.indexer.live(), releases.migration(backend)
         if version is None:
             emit(f"Version {live.number} is live on {live.recipe.index['backend']} already.")
             return
@@ -139,14 +140,14 @@ def prune(versions: tuple[int, ...], abandon: bool) -> None:
 
 @contextmanager
 def _releases() -> Iterator[Releases]:
-    from ragward.evaluators.lifecycle import Releases
+    from ragward.gateway.evaluating import releases_of
 
     with open_workspace() as workspace:
-        yield Releases(workspace, operator(), note)
+        yield releases_of(workspace, operator(), note)
 
 
 def _fill(releases: Releases, version: IndexVersion) -> None:
-    backlog = releases.workspace.indexer.backlog(version)
+    backlog = releases.indexer.backlog(version)
     with progress_bar(f"Filling version {version.number}", backlog) as progress:
         releases.fill(version, progress)
 
@@ -158,7 +159,7 @@ def _announce(releases: Releases, version: IndexVersion, *, quiet: bool = False)
     made = f"{recipe.index['backend']}, {recipe.embedder}, chunks of {recipe.chunk_tokens} tokens"
     if not quiet:
         emit(f"Version {version.number} is live ({made}).")
-    if drift(releases.workspace):
+    if drift(releases.wanted, recipe):
         note(
             "The settings describe another index. Make [index], [models] and [chunking] agree with this one."
         )

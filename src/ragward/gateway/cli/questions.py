@@ -106,10 +106,10 @@ def act(
     from ragward.gateway.maintenance import rescan
 
     async def run() -> Reply:
-        trail = workspace.trail(kind, principal, new_request_id())
-        trail.facts["operator"] = operator()
+        audit = workspace.request_audit(kind, principal, new_request_id())
+        audit.facts["operator"] = operator()
         try:
-            return await request(trail)
+            return await request(audit)
         finally:
             await workspace.disconnect()
 

@@ -30,8 +30,9 @@ golden_option = click.option(
 def golden_questions(runner: EvaluationRunner, path: Path | None) -> list[GoldenQuestion]:
     """Empty if the workspace has no golden set."""
     from ragward.evaluators.golden import find_golden, read_golden
+    from ragward.gateway.settings import default_home
 
-    path = path or find_golden(runner.workspace.home)
+    path = path or find_golden(default_home())
     questions = read_golden(path) if path else []
     if unknown := runner.unknown_documents(questions):
         note("\n".join(_listed("Warning: the golden set names documents that are not stored:", unknown)))

@@ -45,7 +45,7 @@ def serve(host: str, port: int) -> None:
 @port_option
 def demo(folder: Path, then_serve: bool | None, port: int) -> None:
     """Show the same questions answered for different roles of a fictional bank."""
-    from ragward.gateway.demo import tour
+    from ragward.gateway.cli import tour
 
     with tour.open_demo(folder.absolute()) as workspace:
         tour.show(workspace)

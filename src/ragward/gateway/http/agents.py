@@ -82,20 +82,20 @@ class McpEndpoint:
         body = {"query": query, "top_k": top_k, "filters": filters}
         lookups = self._workspace.lookups
         return await self._call(
-            context, "search", lambda trail: lookups.search(validate(Search, body, "search"), trail)
+            context, "search", lambda audit: lookups.search(validate(Search, body, "search"), audit)
         )
 
     async def ask(self, question: str, context: Context[Any, Any], filters: FilterJson = None) -> Answer:
         """Get a cited answer whose claims were checked against the sources. Look at `outcome` first."""
         body, pipeline = {"question": question, "filters": filters}, self._workspace.pipeline
         return await self._call(
-            context, "query", lambda trail: pipeline.answer(validate(Query, body, "ask"), trail)
+            context, "query", lambda audit: pipeline.answer(validate(Query, body, "ask"), audit)
         )
 
     async def fetch(self, document_id: str, context: Context[Any, Any]) -> DocumentView:
         """Read a whole document, by the `document_id` of a search result or a citation."""
         return await self._call(
-            context, "read", lambda trail: self._workspace.lookups.document(document_id, trail)
+            context, "read", lambda audit: self._workspace.lookups.document(document_id, audit)
         )
 
     async def _call(
@@ -104,7 +104,9 @@ class McpEndpoint:
         request = context.request_context.request
         assert isinstance(request, Request)
         try:
-            return await work(self._workspace.trail(kind, request.state.principal, request.state.request_id))
+            return await work(
+                self._workspace.request_audit(kind, request.state.principal, request.state.request_id)
+            )
         except Exception as error:  # noqa: BLE001 - the SDK would log the message and send it on
             problem = problem_of(error, request)
             wait = getattr(error, "retry_after", 5)

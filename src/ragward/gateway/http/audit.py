@@ -13,7 +13,6 @@ from ragward.common.strict import StrictModel
 from ragward.compliance.filters import AuditFilters, AuditPage
 from ragward.compliance.integrity import Integrity
 from ragward.compliance.reader import AuditReader, ExportFormat
-from ragward.compliance.scope import Auditor
 from ragward.gateway.http.caller import Caller
 from ragward.gateway.http.context import Gateway, RequestId
 from ragward.stores.database import batches
@@ -24,7 +23,7 @@ _MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
 
 
 def open_reader(workspace: Gateway, caller: Caller, own_id: RequestId) -> AuditReader:
-    return AuditReader(workspace.audit, Auditor.of(caller.name, workspace.rights(caller)), own_id)
+    return AuditReader(workspace.audit, workspace.enforcement.auditor(caller), own_id)
 
 
 LogReader = Annotated[AuditReader, Depends(open_reader)]

@@ -60,7 +60,9 @@ Pieces = AsyncGenerator[Sentence | TokenUsage]  # the text, and last what it cos
 
 
 async def _task(body: ChatRequest, caller: Principal, workspace: Workspace, request_id: str) -> Pieces:
-    text, usage = await workspace.tasks.run(body.messages, workspace.trail("task", caller, request_id))
+    text, usage = await workspace.tasks.run(
+        body.messages, workspace.request_audit("task", caller, request_id)
+    )
     yield Sentence(text=text)
     yield usage
 
@@ -73,8 +75,8 @@ async def _answer(body: ChatRequest, caller: Principal, workspace: Workspace, re
         yield Sentence(text=answer.answer + footer(answer), citations=answer.citations)
         yield answer.usage
         return
-    trail = workspace.trail("query", caller, request_id)
-    async with aclosing(workspace.pipeline.events(query, trail, streaming=bool(body.stream))) as events:
+    audit = workspace.request_audit("query", caller, request_id)
+    async with aclosing(workspace.pipeline.events(query, audit, streaming=bool(body.stream))) as events:
         async for event in events:
             if isinstance(event, Answer):
                 yield Sentence(text=footer(event) if body.stream else event.answer + footer(event))

@@ -98,10 +98,12 @@ def erase(
     _: WholeLogReader, workspace: Gateway, caller: Caller, own_id: RequestId, body: ErasureRequest
 ) -> dict[str, Any]:
     """Erase a user's text, or documents. It needs `admin` too, so that no reader of the log can empty it."""
-    workspace.rights(caller).require_everywhere("admin")
+    workspace.enforcement.rights(caller).require_everywhere("admin")
     if body.user is not None:
         return erase_user(workspace.audit, body.user, caller.name, own_id).to_json()
-    return erase_documents(workspace, body.documents, caller.name, own_id).to_json()
+    return erase_documents(
+        workspace.audit, workspace.ingestor, workspace.indexer, body.documents, caller.name, own_id
+    ).to_json()
 
 
 @router.get("/v1/compliance/policy")

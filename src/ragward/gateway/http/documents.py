@@ -80,7 +80,7 @@ async def put_document(
 @router.get("/{id:path}")
 async def get_document(id: str, caller: Caller, workspace: Gateway, request_id: RequestId) -> DocumentView:
     """A hidden document and a missing one give the same 404."""
-    return await workspace.lookups.document(id, workspace.trail("read", caller, request_id))
+    return await workspace.lookups.document(id, workspace.request_audit("read", caller, request_id))
 
 
 @router.delete("/{id:path}", status_code=204)

@@ -28,12 +28,12 @@ async def query(
     body: Query, request: Request, caller: Caller, workspace: Gateway, request_id: RequestId
 ) -> Any:
     """With `Accept: text/event-stream`: `sentence` events, then one `result` or `error` event."""
-    trail = workspace.trail("query", caller, request_id)
+    audit = workspace.request_audit("query", caller, request_id)
     if streaming.MEDIA_TYPE not in request.headers.get("accept", ""):
-        return await streaming.while_connected(request, workspace.pipeline.answer(body, trail))
+        return await streaming.while_connected(request, workspace.pipeline.answer(body, audit))
 
     async def events() -> AsyncGenerator[str]:
-        async with aclosing(workspace.pipeline.events(body, trail)) as parts:
+        async with aclosing(workspace.pipeline.events(body, audit)) as parts:
             async for part in parts:
                 yield streaming.event(
                     part.model_dump_json(), "sentence" if isinstance(part, Sentence) else "result"
@@ -46,7 +46,7 @@ async def query(
 
 @router.post("/search")
 async def search(body: Search, caller: Caller, workspace: Gateway, request_id: RequestId) -> SearchResults:
-    return await workspace.lookups.search(body, workspace.trail("search", caller, request_id))
+    return await workspace.lookups.search(body, workspace.request_audit("search", caller, request_id))
 
 
 @router.get("/me")
@@ -54,7 +54,7 @@ async def me(caller: Caller, workspace: Gateway) -> Me:
     """Who the gateway takes the caller to be: the first thing to look at when access seems wrong."""
 
     def describe() -> Me:
-        rights = workspace.rights(caller)
+        rights = workspace.enforcement.rights(caller)
         return Me(
             user=caller.user,
             groups=sorted(caller.groups),

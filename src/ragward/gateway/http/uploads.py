@@ -82,7 +82,7 @@ async def put_file(
     settings, access = workspace.settings.ingestion, query.access()
     check_document_id(name)
     # Before the body is taken, so that only those who may ingest can make the gateway parse.
-    (await workspace.workers.run(workspace.rights, caller)).require_somewhere("ingest")
+    await workspace.workers.run(workspace.enforcement.publisher, caller)
     request.state.body_limit = settings.max_file_mb * 2**20
     data = await request.body()
 

@@ -52,6 +52,18 @@ class PlaceholderMap:
             pool = self._shown if may_reveal(span.type) else self._withheld
             pool.learn(marked.text[span.start : span.end], span.type)
 
+    def reserve(self, masked: str) -> None:
+        """New placeholders get higher numbers than those in this text."""
+        for placeholder in PLACEHOLDER.findall(masked):
+            entity, _, number = placeholder[1:-1].rpartition("_")
+            self._issued[entity] = max(self._issued[entity], int(number))
+
+    def adopt(self, placeholder: str, marked: MarkedText, may_reveal: MayReveal) -> None:
+        """The text is one value, which had this placeholder in an earlier request."""
+        for span in marked.spans:
+            pool = self._shown if may_reveal(span.type) else self._withheld
+            self._placeholders.setdefault(pool.resolve(marked.text, span.type, typed=False), placeholder)
+
     def mask_typed(self, marked: MarkedText) -> str:
         """A question or a turn of the history, for the LLM."""
         return self._mask(marked, _everything, typed=True)
@@ -125,6 +137,26 @@ class PlaceholderMap:
             if pool is self._shown:
                 self._restorable[self._placeholders[value]] = value
         return self._placeholders[value]
+
+
+def unnumbered(placeholder: re.Match[str]) -> str:
+    """`<PERSON_2>` as `<PERSON>`, which nothing restores."""
+    return f"{placeholder[0].rpartition('_')[0]}>"
+
+
+def mask_edit(
+    text: str,
+    values: Mapping[str, str],
+    mark: Callable[[list[str]], list[MarkedText]],
+    mask_known: Callable[[MarkedText], str],
+) -> str:
+    """A person's edit of an answer: its values become their placeholders again, and others are not kept."""
+    for placeholder, value in sorted(values.items(), key=lambda pair: -len(pair[1])):
+        text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", placeholder, text)
+    pieces = re.split(f"({PLACEHOLDER.pattern})", mark([text.strip()])[0].hiding_all())
+    # Out of its context the detector can miss a value that it found in a source.
+    pieces[::2] = [PLACEHOLDER.sub(unnumbered, mask_known(MarkedText(piece))) for piece in pieces[::2]]
+    return "".join(pieces)
 
 
 def _replace(text: str, replacements: Mapping[Span, str]) -> str:

@@ -53,6 +53,23 @@ class MarkedText:
                 position = span.end
         return "".join([*pieces, self.text[position:]])
 
+    def blanking(self, types: Container[str]) -> "MarkedText":
+        """With the same offsets, and nothing left of the spans of these types."""
+        characters = list(self.text)
+        for span in (span for span in self.spans if span.type in types):
+            characters[span.start : span.end] = "x" * (span.end - span.start)
+        return MarkedText("".join(characters), self.spans)
+
+    def runs(self, types: Container[str]) -> list[str]:
+        """The spans of these types alone. Those with no word between them stay together."""
+        runs: list[list[int]] = []
+        for span in (span for span in self.spans if span.type in types):
+            if runs and not any(map(str.isalnum, self.text[runs[-1][1] : span.start])):
+                runs[-1][1] = span.end
+            else:
+                runs.append([span.start, span.end])
+        return [self.text[start:end] for start, end in runs]
+
     def hiding_all(self) -> str:
         return self.hiding({span.type for span in self.spans})
 

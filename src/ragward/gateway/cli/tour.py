@@ -23,7 +23,7 @@ from ragward.policies.access import Access
 from ragward.policies.principals import Principal
 from ragward.query.requests import Query
 
-DOCUMENTS = Path(__file__).parent / "documents"
+DOCUMENTS = Path(__file__).parents[1] / "demo" / "documents"
 _MARK = ".ragward-demo"
 _SHOWN_IN_TERMINAL = 3
 

@@ -1,0 +1,41 @@
+"""What a request's records hold."""
+
+from typing import Any, TypedDict
+
+from ragward.audit.provenance import Provenance
+
+
+class FilterFacts(TypedDict):
+    actions: list[str]
+    labels: str  # a digest
+
+
+class RequestFacts(TypedDict, total=False):
+    """Stored in clear, so they hold no content."""
+
+    groups: list[str]
+    roles: list[str]
+    operator: str  # who ran the command, where a command asked as a user
+    acting_as: str  # the user whose rights an evaluation took
+    policy_version: int
+    index_version: int
+    arm: str
+    filter: FilterFacts
+    answerer: str
+    provider: str
+    model: str
+    masked: dict[str, int]
+    cause: str
+    timings_ms: dict[str, float]
+
+
+class RequestText(TypedDict, total=False):
+    """Stored encrypted, with placeholders only."""
+
+    question: str
+    prompt: list[dict[str, str]]
+    sentence: str
+    draft: str  # all that was written, unsupported claims included
+    claims: list[dict[str, Any]]
+    provenance: Provenance
+    answer: str

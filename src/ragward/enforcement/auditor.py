@@ -1,0 +1,62 @@
+"""How much of the log and the catalog one auditor may know of."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, select, true
+
+from ragward.audit.tables import mentions
+from ragward.common.errors import ForbiddenError
+from ragward.policies.labels import AccessFilter
+from ragward.policies.rights import Rights
+from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
+from ragward.stores.content import Contents
+from ragward.stores.database import Database
+from ragward.stores.documents import DocumentRecord
+from ragward.stores.tables import documents, nodes
+
+
+@dataclass(frozen=True)
+class Auditor:
+    name: str
+    label_keys: frozenset[str] | None = None  # None: every label, and the records that name no document
+    reads: AccessFilter | None = None  # None: an operator, who has the workspace's files anyway
+
+    @classmethod
+    def of(cls, name: str, rights: Rights) -> "Auditor":
+        rights.require_somewhere("audit")
+        scope = None if rights.may_everywhere("audit") else rights.label_keys("audit")
+        return cls(name, scope, rights.read_filter())
+
+    @property
+    def sees_everything(self) -> bool:
+        return self.label_keys is None
+
+    def require_everything(self) -> None:
+        if not self.sees_everything:
+            raise ForbiddenError("This needs the `audit` right on every label. Ask an administrator.")
+
+    def subject_texts(self, database: Database, document: DocumentRecord, keys: frozenset[str]) -> list[str]:
+        """What a subject search may match in a document whose nodes have these labels.
+
+        A reader's words match anywhere, so that a name that the detector missed is found. Anyone else could
+        confirm any phrase that way, and matches only people. Identifiers match for nobody.
+        """
+        in_scope = self.label_keys is None or keys <= self.label_keys
+        content = Contents(database).get(document.id, document.revision) if in_scope else None
+        texts = content.texts() if content else ()
+        if self.reads is None or (keys and all(self.reads.admits(key, document.acl) for key in keys)):
+            return [text.hiding(IDENTIFIER_ENTITIES) for text in texts]
+        return [run for text in texts for run in text.runs({"PERSON", "EMAIL_ADDRESS", "PHONE_NUMBER"})]
+
+    def sees_mention(self) -> ColumnElement[bool]:
+        """The label of the time must be in scope, and so must today's: relabelling binds old records too."""
+        if self.label_keys is None:
+            return true()
+        keys = sorted(self.label_keys)
+        in_scope = select(nodes.c.id).where(
+            nodes.c.document_key == documents.c.key, nodes.c.label_key.in_(keys)
+        )
+        moved_away = select(documents.c.key).where(
+            documents.c.id == mentions.c.document_id, ~in_scope.exists()
+        )
+        return mentions.c.label_key.in_(keys) & ~moved_away.exists()

@@ -1,0 +1,87 @@
+"""Writing an answer by the first plan that works, and having it judged while it is being written."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+
+from ragward.audit.provenance import provenance
+from ragward.common.errors import LlmFailedError
+from ragward.enforcement.access import RequestAccess
+from ragward.enforcement.gate import Checked, Gate
+from ragward.enforcement.redactor import Prompt
+from ragward.guards.faithfulness.claims import ClaimSplitter
+from ragward.query.composition import Composition
+from ragward.query.plans import Plan
+from ragward.query.prompts import retry_prompt
+
+
+class AnswerDraft:
+    plan: Plan
+    gate: Gate
+
+    def __init__(self, access: RequestAccess, plans: Sequence[Plan], retry: bool) -> None:
+        self.unsent: list[Checked] = []
+        self._access, self._plans, self._retry = access, plans, retry
+
+    async def write(self, streaming: bool) -> AsyncGenerator[list[Checked]]:
+        """The parts that may leave before the answer is whole. The others gather in `unsent`."""
+        audit, failures, has_sent = self._access.audit, [], False
+        for plan in self._plans:
+            self.plan = plan
+            audit.text["question"], audit.facts["answerer"] = plan.question.text, plan.answerer
+            audit.sources, self.unsent, composition = plan.nodes, [], Composition()
+            try:
+                async with aclosing(await self._checked()) as segments:
+                    async for checked in segments:
+                        self.unsent += composition.add(checked)
+                        if streaming and self.gate.streams and self.unsent:
+                            ready, self.unsent, has_sent = self.unsent, [], True
+                            yield ready
+            except LlmFailedError as failure:
+                failures.append(failure.detail)
+                if has_sent or plan is self._plans[-1]:
+                    raise LlmFailedError(" ".join(failures)) from None
+            else:
+                self.unsent += composition.finish()
+                return
+
+    def record(self) -> None:
+        """Note all that was written and why it passed or failed, as a reviewer will need it. It blocks."""
+        audit, redactor, verdicts = self._access.audit, self._access.redactor, self.gate.verdicts
+        if self.plan.llm:
+            audit.facts["provider"], audit.facts["model"] = self.plan.answerer, self.plan.model
+        audit.note_masking(redactor.masking().replaced)
+        audit.note_verdicts(verdicts)
+        quoted = [evidence.text for verdict in verdicts for evidence in verdict.evidence]
+        texts = [self.plan.question.text, audit.text["draft"], *quoted]
+        audit.text["provenance"] = provenance(self.plan.nodes, texts, lambda *it: redactor.excerpt(*it).text)
+
+    async def _checked(self) -> AsyncGenerator[Checked]:
+        plan, prompt = self.plan, self.plan.prompt
+        await self._new_gate()
+        if plan.llm is None:
+            return _each(await self._access.workers.run(self.gate.check_quoted, plan.quoted))
+        if self._retry:
+            first = [checked async for checked in self._generate(plan.llm, prompt)]
+            if all(verdict.supported for verdict in self.gate.verdicts):
+                return _each(first)
+            prompt = retry_prompt(prompt, self.gate.verdicts)
+            await self._new_gate()
+        return self._generate(plan.llm, prompt)
+
+    async def _new_gate(self) -> None:
+        self.gate = await self._access.workers.run(self._access.gate, self.plan.question, self.plan.passages)
+
+    async def _generate(self, llm: str, prompt: Prompt) -> AsyncGenerator[Checked]:
+        splitter = ClaimSplitter()
+        async with aclosing(self._access.send(llm, prompt)) as texts:
+            async for text in texts:
+                for segment in splitter.feed(text):
+                    yield await self.gate.check(segment)
+        # Half a sentence can lack the condition that made it true.
+        for segment in splitter.finish()[: -1 if self._access.usage.cut_short else None]:
+            yield await self.gate.check(segment)
+
+
+async def _each(segments: Sequence[Checked]) -> AsyncGenerator[Checked]:
+    for checked in segments:
+        yield checked

@@ -1,0 +1,41 @@
+"""Stored nodes, with no regard to who asks. Only enforcement may import this."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Row, bindparam, select
+
+from ragward.stores.database import Database, batches
+from ragward.stores.nodes import document_key
+from ragward.stores.tables import acl_names, documents, nodes
+
+_FEW_NAMES = 32
+_DOCUMENT_COLUMNS = (documents.c.revision, documents.c.title, documents.c.readers, documents.c.denied)
+_NODES = select(nodes, documents.c.id.label("document_id"), *_DOCUMENT_COLUMNS).join(documents)
+_BY_ID = _NODES.where(nodes.c.id.in_(bindparam("ids", expanding=True)))
+_BY_DOCUMENT = _NODES.where(
+    nodes.c.document_key == bindparam("key"), nodes.c.chunking == bindparam("chunking")
+).order_by(nodes.c.ordinal)
+
+
+class NodeRows:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def by_id(self, node_ids: Iterable[str]) -> Sequence[Row[Any]]:
+        with self._database.read() as connection:
+            return [row for batch in batches(node_ids) for row in connection.execute(_BY_ID, {"ids": batch})]
+
+    def of_document(self, document_id: str, chunking: str) -> Sequence[Row[Any]]:
+        with self._database.read() as connection:
+            return connection.execute(
+                _BY_DOCUMENT, {"key": document_key(document_id), "chunking": chunking}
+            ).all()
+
+    def used_names(self, names: frozenset[str]) -> frozenset[str]:
+        """Each name costs an index a lookup, and most of a long list of groups are in no ACL."""
+        if len(names) <= _FEW_NAMES:
+            return names
+        with self._database.read() as connection:
+            queries = (select(acl_names).where(acl_names.c.name.in_(batch)) for batch in batches(names))
+            return frozenset(name for query in queries for name in connection.scalars(query))
