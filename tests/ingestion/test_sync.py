@@ -252,6 +252,14 @@ def test_a_bucket_is_kept_in_step_and_an_unreachable_one_deletes_nothing(workspa
     assert statuses(sync(workspace, "s3://corp/docs")) == {"a b.md": "removed", "hr/c[1].md": "changed"}
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "docs-only")
     assert list(sync(workspace, "s3://corp/docs", dry_run=True).skipped) == ["s3://corp/access.yaml"]
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "prefix-only")
+    s3.pipe_file("corp/docs/hr/c[1].md", b"Ten.")
+    report = sync(workspace, "s3://corp/docs", collection="docs", sensitivity="internal")
+    assert (statuses(report), list(report.skipped)) == ({"hr/c[1].md": "changed"}, ["s3://corp/access.yaml"])
+    assert not sync(workspace, "s3://corp/docs/hr", collection="docs", sensitivity="internal").counts[
+        "failed"
+    ]
+    assert statuses(sync(workspace, "s3://corp/other")) == {"s3://corp/other": "failed"}
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     assert statuses(sync(workspace, "s3://corp/docs")) == {"s3://corp/docs": "failed"}
     s3.server.kill()

@@ -61,6 +61,7 @@ def s3(tmp_path, monkeypatch):
         pytest.skip("needs SeaweedFS (`weed`) and network namespaces")
     keys = {"accessKey": "test", "secretKey": "test-secret"}
     rights = {"test": ["Admin"], "docs-only": ["Read:corp/docs*", "List:corp"]}
+    rights["prefix-only"] = ["Read:corp/docs/*", "List:corp/docs/*"]
     users = [{"name": n, "credentials": [keys | {"accessKey": n}], "actions": a} for n, a in rights.items()]
     home = write_files(tmp_path / "weed", {"s3.json": json.dumps({"identities": users})})
     namespace, log = Namespace([8333]), home / "log"

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -36,6 +36,19 @@ class S3Storage:
                 return _s3_entry(self._files.info(address))
             except FileNotFoundError:
                 return None
+            except PermissionError:
+                # Keys for `docs/*` may not ask about `docs` itself, nor be told that an object is missing.
+                folder, _, name = address.rpartition("/")
+                if self._names_in(address):
+                    return Entry(name, "folder")
+                if folder.startswith(S3_SCHEME) and (beside := self._names_in(folder)) and name not in beside:
+                    return None
+                raise
+
+    def _names_in(self, folder: str) -> set[str]:
+        with suppress(InvalidInputError):
+            return {entry.name for entry in self.entries(folder)}
+        return set()
 
     def entries(self, folder: str) -> list[Entry]:
         with _s3_errors():
