@@ -1,8 +1,9 @@
 """Reading the files that people type, however their editor saved them."""
 
-import codecs
 import io
 import json
+import re
+import unicodedata
 from collections.abc import Hashable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,31 +13,21 @@ import yaml
 
 from ragward.common.errors import InvalidInputError
 
-# UTF-32 first: its little-endian mark starts with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Word processors and web pages put these where a space, or nothing, seems to be.
+_INVISIBLE = r"[\xa0\xad\u1680\u2000-\u200f\u2028-\u202f\u205f-\u206f\u3000\ufeff]"
+_AS_SYNTAX = re.compile(rf"(?:-|[\w.-]+:)?{_INVISIBLE}|[\w.-]+{_INVISIBLE}+$")
 
 
 def unicode_encoding(start: bytes) -> str:
-    """The Unicode encoding that a file's first bytes announce; UTF-8 if they announce none."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if start.startswith(mark):
-            return encoding
-    if len(start) >= 4 and start[0] and start[2] and not start[1] and not start[3]:
-        return "utf-16-le"
-    if len(start) >= 4 and start[1] and start[3] and not start[0] and not start[2]:
-        return "utf-16-be"
-    return "utf-8-sig"
+    """The form of Unicode that a file's first four bytes show. One NUL alone is no sign of UTF-16."""
+    found = json.detect_encoding(start[:4])
+    return "utf-8" if found.endswith(("-le", "-be")) and start[:4].count(0) < 2 else found
 
 
 def decode(data: bytes, name: str) -> str:
     """Decode a configuration file. A legacy code page is refused, since a wrong guess changes a name."""
     try:
-        text = data.decode(unicode_encoding(data[:4]))
+        text = data.decode(unicode_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InvalidInputError(f"{name} line {line}: not UTF-8. Save the file as UTF-8.") from None
@@ -55,8 +46,27 @@ def _unreadable(path: Path, error: OSError) -> InvalidInputError:
     return InvalidInputError(f"Cannot read {path}: {error.strerror}. {remedy}")
 
 
+def name_invisible(text: str, line: int) -> str:
+    """For a parser's error at this line: an unseen character there or just before may be the cause."""
+    for number, content in list(enumerate(text.split("\n"), start=1))[max(0, line - 2) : line]:
+        if found := re.search(_INVISIBLE, content):
+            return f" Line {number} has {_named(found[0])}."
+    return ""
+
+
+def _named(character: str) -> str:
+    name = unicodedata.name(character, "character").lower()
+    return f"an invisible {name} (U+{ord(character):04X}). Retype it"
+
+
 class _TextLoader(yaml.BaseLoader):
     """Keeps every scalar as text (`region: NO` is Norway) and refuses a key given twice."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        # To YAML these are letters, so `denied:` and the name after one would merge into a single word.
+        if not node.style and (found := _AS_SYNTAX.match(node.value)):
+            raise yaml.MarkedYAMLError(problem=_named(found[0][-1]), problem_mark=node.start_mark)
+        return super().construct_scalar(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -69,13 +79,15 @@ class _TextLoader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def parse_yaml(text: str, name: str) -> Any:
-    """YAML whose scalars are all strings; None for a file with no content."""
+def parse_yaml(text: str, name: str, *, typed: bool = False) -> Any:
+    """YAML whose scalars are all strings, unless `typed`; None for a file with no content."""
     try:
-        return yaml.load(text, _TextLoader)
+        untyped = yaml.load(text, _TextLoader)
+        return yaml.safe_load(text) if typed else untyped
     except yaml.MarkedYAMLError as error:
-        line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InvalidInputError(f"{name}{line}: not valid YAML: {error.problem}.") from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "" if "(U+" in str(error.problem) else name_invisible(text, line)
+        raise InvalidInputError(f"{name} line {line}: not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, RecursionError):
         raise InvalidInputError(f"{name}: not valid YAML: a control character or too deep nesting.") from None
 
@@ -84,7 +96,7 @@ def read_lines(path: Path) -> Iterator[tuple[str, str]]:
     """Stream a file's non-blank lines, each after its place (`FILE line N`)."""
     try:
         with path.open("rb") as raw:
-            encoding = unicode_encoding(raw.peek(4)[:4])
+            encoding = unicode_encoding(raw.peek(4))
             for number, line in enumerate(io.TextIOWrapper(raw, encoding, "surrogateescape"), start=1):
                 if content := line.lstrip("\ufeff").strip():
                     yield f"{path} line {number}", content

@@ -59,13 +59,13 @@ class File:
         return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
     def _decode(self, declared: str | None) -> str:
-        encoding = unicode_encoding(self.data[:4])
-        if encoding == "utf-8-sig" and self.data.isascii() and b"\x1b$" in self.data:
+        encoding = unicode_encoding(self.data)
+        if encoding == "utf-8" and self.data.isascii() and b"\x1b$" in self.data:
             encoding = "iso2022_jp_ext"
         text = self.data.decode(encoding, "replace")
         broken = text.count("\ufffd")
         # Legacy bytes seldom form UTF-8 by chance, so a few errors among many good letters are damage.
-        if not broken or encoding != "utf-8-sig" or len(re.findall(r"[^\x00-\x7f\ufffd]", text)) > 4 * broken:
+        if not broken or "utf-8" not in encoding or len(re.findall(r"[^\x00-\x7f\ufffd]", text)) > 4 * broken:
             return text
         legacy = _code_page(declared) or self.settings.legacy_encoding or _detect(self.data)
         return self.data.decode(legacy, "replace")

@@ -10,7 +10,7 @@ from ragward.ingestion.content import Content, MetadataValue
 from ragward.ingestion.readers.outline import Outline, tidy
 
 _BLOCK = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_FIELD = re.compile(r"""^["']?([\w-]+)["']?[ \t]*[:=][ \t]*(.*)$""", re.MULTILINE)
+_FIELD = re.compile(r"""^["']?([\w-]+)["']?[^\S\n]*[:=][^\S\n]*(.*)$""", re.MULTILINE)
 _EMPHASIS = re.compile(r"</?(em|i|b|strong|code)>")
 _SENSITIVITY_KEYS = ("sensitivity", "classification", "confidentiality")
 
