@@ -1,6 +1,7 @@
 """`ragward.toml`, with `RAGWARD_<SECTION>__<KEY>` on top."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +11,7 @@ from pydantic import Field, model_validator
 
 from ragward.audit.settings import AuditSettings
 from ragward.common.errors import ConfigurationError, InvalidInputError
-from ragward.common.files import read_text
+from ragward.common.files import name_invisible, read_text
 from ragward.common.strict import StrictModel, WebAddress, suggest, validate
 from ragward.compliance.review.settings import ReviewSettings
 from ragward.evaluators.settings import EvaluationSettings
@@ -117,15 +118,20 @@ def default_home() -> Path:
 
 def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Settings:
     path = home / SETTINGS_FILE
+    text = read_text(path) if path.exists() else ""
     try:
-        data = tomllib.loads(read_text(path)) if path.exists() else {}
+        data = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = " Write a Windows path in single quotes." if "escape" in str(error).lower() else ""
+        line = re.search(r"at line (\d+)", str(error))
+        hint += name_invisible(text, int(line[1]) if line else text.count("\n") + 1)
         raise ConfigurationError(f"{path}: not valid TOML: {error}.{hint}") from None
     _refuse_near_misses(environment)
     overrides = [name for name in environment if name.startswith(_PREFIX) and "__" in name]
     for name in sorted(overrides):
         _override(data, name, environment[name])
+    if isinstance(pii := data.get("pii"), dict) and isinstance(pii.get("recognizers"), str):
+        pii["recognizers"] = home / pii["recognizers"]
     try:
         return validate(Settings, data, " or ".join([str(path), *(["RAGWARD_*"] if overrides else [])]))
     except InvalidInputError as error:

@@ -33,6 +33,8 @@ class PiiDetector:
         """Changes whenever the same text could be marked differently."""
         model = self._models.settings
         settings = self._settings.model_dump(mode="json", exclude_defaults=True)
+        if self._settings.recognizer_file:
+            settings["recognizers"] = self._settings.recognizer_file.text
         return digest(RULES_VERSION, model.token_classifier, model.quantised, settings)
 
     def mark(self, texts: Sequence[str]) -> list[MarkedText]:

@@ -173,10 +173,11 @@ def _replace(text: str, replacements: Mapping[Span, str]) -> str:
 def _anonymize(text: str, places: list[tuple[int, int, str]]) -> str:
     # Imported here because it takes a second, which commands that mask nothing should not pay.
     from presidio_anonymizer import AnonymizerEngine
-    from presidio_anonymizer.entities import RecognizerResult
+    from presidio_anonymizer.entities import OperatorConfig, RecognizerResult
 
-    # The default operator writes `<TYPE>`, so each placeholder goes in as a type of its own.
-    results = [RecognizerResult(placeholder[1:-1], start, end, 1.0) for start, end, placeholder in places]
+    # Operators are chosen by entity type, and each value needs its own.
+    results = [RecognizerResult(placeholder, start, end, 1.0) for start, end, placeholder in places]
+    operators = {new: OperatorConfig("replace", {"new_value": new}) for *_, new in places}
     with failing_as("PII masking"):
         engine = AnonymizerEngine()  # type: ignore[no-untyped-call]
-        return str(engine.anonymize(text, results, merge_entities_with_spaces=False).text)
+        return str(engine.anonymize(text, results, operators, merge_entities_with_spaces=False).text)

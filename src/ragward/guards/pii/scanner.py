@@ -59,6 +59,7 @@ def _finders(words: Words, settings: PiiSettings) -> list[SpanRecognizer]:
         SpanRecognizer(NumberFinder().find, r"\d"),
         SpanRecognizer(partial(addresses, words), r"\d|(?i:corner|intersection|junction|\bliv|resid)"),
         SpanRecognizer(_phrases(settings.deny).find),
+        *([SpanRecognizer(settings.recognizer_file.find)] if settings.recognizer_file else []),
         SpanRecognizer(partial(handles, words), "@"),
         SpanRecognizer(names_in_other_scripts, NON_LATIN_LETTER),
     ]

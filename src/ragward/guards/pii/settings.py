@@ -1,16 +1,22 @@
 """What an organisation adds to the PII detector, and what it exempts."""
 
 import re
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import Field, field_validator
 
 from ragward.common.strict import StrictModel
 from ragward.policies.vocabulary import ENTITIES
 
+if TYPE_CHECKING:
+    from ragward.guards.pii.recognizer_file import RecognizerFile
+
 # The type of text that only looks like a placeholder.
 LITERAL = "LITERAL"
 
-_ENTITY_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,39}")
+ENTITY_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,39}")
 
 
 class PiiSettings(StrictModel):
@@ -24,16 +30,34 @@ class PiiSettings(StrictModel):
     allow: tuple[str, ...] = Field(
         default=(), description="Values that are never masked, such as a product named like a person."
     )
+    recognizers: Path | None = Field(
+        default=None, description="A Presidio recognizer file (YAML) whose findings are masked too."
+    )
+    recognizer_threshold: float = Field(
+        default=0,
+        ge=0,
+        le=1,
+        description="The least score of a finding from that file, unless it sets its own.",
+    )
+
+    @cached_property
+    def recognizer_file(self) -> "RecognizerFile | None":
+        if self.recognizers is None:
+            return None
+        from ragward.guards.pii.recognizer_file import RecognizerFile  # Presidio is slow to import
+
+        return RecognizerFile(self.recognizers, self.recognizer_threshold)
 
     @property
     def custom_entities(self) -> frozenset[str]:
-        return frozenset({*self.patterns, *self.deny}) - ENTITIES
+        from_file = self.recognizer_file.entities if self.recognizer_file else ()
+        return frozenset({*self.patterns, *self.deny, *from_file}) - ENTITIES
 
     @field_validator("patterns", "deny")
     @classmethod
     def _check_names(cls, lists: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
         for name in lists:
-            if not _ENTITY_NAME.fullmatch(name) or name == LITERAL:
+            if not ENTITY_NAME.fullmatch(name) or name == LITERAL:
                 raise ValueError(f"{name[:40]!a} cannot name an entity; use capitals, as in EMPLOYEE_ID")
         return lists
 
