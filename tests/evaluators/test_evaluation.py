@@ -56,6 +56,18 @@ def test_evaluation_is_the_operators_and_costs_the_user_nothing(open_library, cl
         assert "merger" in cli("search", "merger", "--user", "hana", "--group", "people-team").stdout
 
 
+def test_the_report_shows_answers_with_placeholders_and_the_json_none(open_library, cli, tmp_path):
+    with open_library() as gateway:
+        gateway.put("overtime", CONTACT)
+    asked = {"question": OVERTIME, "expected": "overtime", "answer": "The branch manager."}
+    write_golden(cli.home, CLOSURES | asked, library=[])
+    printed = json.dumps(evaluate(cli, "--html", tmp_path / "report.html"))
+    page = (tmp_path / "report.html").read_text()
+    assert "&lt;PERSON_1&gt; approves overtime" in page and "The branch manager." in page
+    assert "Lopez" not in page and "900123" not in page
+    assert "approves overtime." not in printed and "branch manager" not in printed
+
+
 def test_the_judge_sees_placeholders_and_only_what_it_may_receive(open_library, cli, llm):
     hold = {"actions": {"internal": "hold"}}
     with open_library(

@@ -55,9 +55,11 @@ def test_runs_are_compared_on_the_questions_that_they_share():
 def test_the_report_shows_users_text_as_text():
     text = '</td><script>x</script><img src="y"> &amp;'
     now = run_of({"a": 0.2}, text, [text])
+    now.questions[0].answer = now.questions[0].reference = text
     page = html.fromstring(report_page(Assessment.of(now, Comparison.of(run_of({"a": 1}), now, text), 0, {})))
     assert not page.xpath("//script | //img | //*[@src or @href]")
     assert page.xpath("//td/text()").count(text) == 8
+    assert page.xpath("//dd/text()") == [text, text]
     assert len(page.xpath("//svg")) == 2
 
 

@@ -16,7 +16,7 @@ _NOISE = 0.01  # a smaller fall does not list a question as worse
 
 
 class Result(BaseModel):
-    """It holds no text of a document or an answer: those are in the audit log, under `request_id`."""
+    """As JSON it holds no text of a document or an answer: those are in the audit log, under `request_id`."""
 
     id: str
     question: str
@@ -28,6 +28,8 @@ class Result(BaseModel):
     leaked: list[str]
     scores: dict[str, Annotated[float, Field(ge=0, le=1)]]
     graded_by: Literal["local", "judge"] | None = None
+    answer: str | None = Field(default=None, exclude=True)  # with placeholders, as the log has it
+    reference: str | None = Field(default=None, exclude=True)
 
 
 class EvaluationRun(BaseModel):

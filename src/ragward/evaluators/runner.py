@@ -102,6 +102,7 @@ class EvaluationRunner:
         query = Query(question=question.question, history=history)
         answer = await replace(self.pipeline, questions=asking).answer(query, audit)
         result.request_id, result.outcome = answer.request_id, answer.outcome
+        result.answer, result.reference = audit.text.get("answer", ""), question.answer
         if judge and answer.citations:
             grades = await Judge(self.pipeline.enforcement, judge).grades(
                 question, audit, self._audit(question)
