@@ -99,7 +99,7 @@ def test_filters_only_narrow(gateway):
         ("/v1/search", {"query": "a", "top_k": 101}, 422, "top_k"),
         ("/v1/search", {"query": "a", "filters": {"readers": "everyone"}}, 422, "unknown key 'readers'"),
         ("/v1/search", {"query": "a", "filters": {"metadata": {"d": {"gte": "May"}}}}, 422, "ISO date"),
-        ("/v1/documents/x", BODY | {"sensitivity": "secret"}, 422, "unknown level 'secret'"),
+        ("/v1/documents/x", BODY | {"sensitivity": "secret"}, 422, "unknown level <value>"),
         ("/v1/documents/x", BODY | {"denied": ["temps"]}, 422, "is not a name"),
         ("/v1/documents/x", BODY | {"text": ""}, 422, "no text"),
         ("/v1/documents/" + "x" * 600, BODY, 422, "512 characters"),

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ragward.common.workers import current_user
 from ragward.inference.scheduler import Scheduler
 from ragward.inference.tokens import Row
 from tests.support.servers import wait_until
@@ -24,14 +25,19 @@ class HeldModel:
         return [row.ids for row in batch]
 
 
-def batches_of(*calls):
+def batches_of(*calls, users=None):
     """Make the calls in order while the one worker is busy with the first."""
     scheduler, model = Scheduler(1, 100), HeldModel()
+
+    def run(call):
+        current_user.set(users and users[calls.index(call)])
+        return scheduler.run(model, call)
+
     with ThreadPoolExecutor(len(calls)) as pool:
-        results = [pool.submit(scheduler.run, model, calls[0])]
+        results = [pool.submit(run, calls[0])]
         wait_until(lambda: model.batches, "the first batch")
         for call in calls[1:]:
-            results.append(pool.submit(scheduler.run, model, call))
+            results.append(pool.submit(run, call))
             wait_until(lambda c=call: any(w.waiting[0][0] in c for w in list(scheduler._calls)), "a call")
         model.release.set()
     assert [result.result() for result in results] == [[row.ids for row in call] for call in calls]
@@ -44,6 +50,12 @@ def test_waiting_callers_share_a_batch_if_their_lengths_are_alike():
 
 def test_a_question_does_not_wait_for_a_whole_ingestion():
     assert batches_of(rows(0, *[90] * 4), rows(1, 9)) == [[0], [0], [1], [0], [0]]
+
+
+def test_users_take_turns_however_many_calls_each_has():
+    many = [rows(mark, 90, 90) for mark in range(4)]
+    batches = batches_of(*many, rows(9, 90, 90), users=["ann"] * 4 + ["bo"])
+    assert [place for place, batch in enumerate(batches) if batch == [9]] == [2, 4]
 
 
 def test_results_come_in_the_order_given():

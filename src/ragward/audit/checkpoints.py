@@ -31,7 +31,7 @@ class Checkpoint(StrictModel):
     hash: str
     time: str
     first: int | None = None  # where the range starts, when this closes an export
-    keys: list[PublicKey] = Field(min_length=1)  # oldest first; the last one signs
+    keys: list[PublicKey] = Field(min_length=1, fail_fast=True)  # oldest first; the last one signs
     signature: str = ""
 
     def signed(self, key: Ed25519PrivateKey) -> "Checkpoint":

@@ -20,6 +20,10 @@ class TooLargeError(InvalidInputError):
     """Input is past a stated limit."""
 
 
+class TooSlowError(InvalidInputError):
+    """Input did not arrive in the time allowed."""
+
+
 class ConfigurationError(RagwardError):
     """The workspace or a setting needs fixing before anything can work."""
 

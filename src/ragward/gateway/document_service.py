@@ -11,8 +11,9 @@ from sqlalchemy import Connection
 from ragward.audit.changes import recording
 from ragward.audit.log import AuditLog
 from ragward.common.errors import PartFailedError
+from ragward.common.strict import at_most
 from ragward.enforcement.entry import Enforcement
-from ragward.ingestion.content import MetadataValue, content_from_text
+from ragward.ingestion.content import content_from_text
 from ragward.ingestion.drafts import Draft, Outcome
 from ragward.ingestion.indexer import Indexer
 from ragward.ingestion.ingestor import Ingestor
@@ -25,15 +26,16 @@ from ragward.stores.documents import DocumentRecord
 
 logger = logging.getLogger(__name__)
 
+_Key = Annotated[Text, Field(max_length=200)]
+_Value = str | int | float | bool | Annotated[list[str], Field(fail_fast=True)]
+
 
 class DocumentBody(Access):
     """An access key that is left out stays as it was. A new document without them is quarantined."""
 
     text: Text
     title: Annotated[Text, Field(max_length=1000)] | None = None
-    metadata: dict[Annotated[Text, Field(max_length=200)], MetadataValue | None] | None = Field(
-        None, max_length=200
-    )
+    metadata: Annotated[dict[_Key, _Value | None], Field(max_length=200), at_most(200)] | None = None
 
     def draft(self, document_id: str) -> Draft:
         metadata = {name: value for name, value in (self.metadata or {}).items() if value is not None}

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ragward.common.workers import current_user
 from ragward.inference.tokens import Row
 
 Floats = NDArray[np.float32]
@@ -19,6 +20,7 @@ _LEAST_FILL = 0.7  # of a padded batch that is real tokens
 
 @dataclass(eq=False)
 class _Call:
+    user: str | None
     compute: Compute
     waiting: list[_Item]  # the longest last
 
@@ -26,8 +28,9 @@ class _Call:
 class Scheduler:
     """Each worker runs one small batch on one core.
 
-    Calls take turns batch by batch, so a question never waits for a whole ingestion. Rows of like length
-    that wait for the same model share a batch, whoever sent them; nothing is delayed to fill one.
+    Users take turns batch by batch, as do one user's calls, so a question never waits for a whole ingestion
+    or for all of another user's questions. Rows of like length that wait for the same model share a batch,
+    whoever sent them; nothing is delayed to fill one.
     """
 
     def __init__(self, threads: int, batch_tokens: int) -> None:
@@ -41,7 +44,7 @@ class Scheduler:
         if not rows:
             return []
         items: list[_Item] = [(row, Future()) for row in rows]
-        call = _Call(compute, sorted(items, key=lambda item: len(item[0].ids)))
+        call = _Call(current_user.get(), compute, sorted(items, key=lambda item: len(item[0].ids)))
         try:
             with self._lock:
                 self._calls.append(call)
@@ -77,7 +80,8 @@ class Scheduler:
                 while call.compute == first.compute and call.waiting and self._fits(items, call.waiting[-1]):
                     items.append(call.waiting.pop())
             self._calls.rotate(-1)
-            self._calls = deque(call for call in self._calls if call.waiting)
+            waiting = (call for call in self._calls if call.waiting)
+            self._calls = deque(sorted(waiting, key=lambda call: call.user == first.user))
             return first.compute, items
 
     def _fits(self, items: list[_Item], another: _Item) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from ragward.common.errors import InvalidInputError
-from ragward.common.strict import StrictModel
+from ragward.common.strict import StrictModel, at_most
 from ragward.policies.labels import Acl, Label, Levels
 from ragward.policies.principals import composed, parse_name
 
@@ -46,7 +46,7 @@ def _one_or_many(value: Any) -> Any:
 
 
 Value = Annotated[str, AfterValidator(_value)]
-Tags = Annotated[dict[str, Value], Field(max_length=MAX_TAGS), AfterValidator(_tags)]
+Tags = Annotated[dict[str, Value], Field(max_length=MAX_TAGS), at_most(MAX_TAGS), AfterValidator(_tags)]
 Names = Annotated[
     list[Annotated[str, AfterValidator(_name)]],
     Field(max_length=MAX_ACL_NAMES),

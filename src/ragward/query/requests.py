@@ -28,7 +28,11 @@ class Turn(StrictModel):
 
 class Query(StrictModel):
     question: Text
-    history: Annotated[list[Turn], Field(max_length=MOST_TURNS)] | None = None
+    history: Annotated[list[Turn], Field(max_length=MOST_TURNS)] | None = Field(
+        None,
+        description="The user's latest four turns are used. One that is longer than a question may be is "
+        "left out, and the reply's `notice` says so.",
+    )
     top_k: TopK | None = None
     filters: Filters | None = None
 

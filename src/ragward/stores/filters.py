@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 from sqlalchemy import ColumnElement, Connection, and_, or_, select
 
-from ragward.common.strict import StrictModel
+from ragward.common.strict import StrictModel, at_most
 from ragward.guards.pii.spans import MarkedText
 from ragward.policies.labels import Label
 from ragward.stores.content import MarkedContent
@@ -18,6 +18,7 @@ from ragward.stores.nodes import document_key
 from ragward.stores.tables import fields
 
 _LONGEST_VALUE = 300
+_MOST_KEYS = 20
 _DAY_ONLY = re.compile(r"\d{4}-\d\d-\d\d")
 _LAST_MOMENT_OF_DAY = 86399.999
 
@@ -26,9 +27,15 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-Text = Annotated[str, Field(max_length=1024, pattern=r"^[^\x00]*$")]
-AnyOf = Annotated[list[Text], Field(max_length=200), BeforeValidator(_listed)]
-Values = Annotated[list[bool | float | Text], Field(max_length=200), BeforeValidator(_listed)]
+def _without_nul(text: str) -> str:
+    if "\x00" in text:
+        raise ValueError("cannot hold a NUL character")
+    return text
+
+
+Text = Annotated[str, Field(max_length=1024), AfterValidator(_without_nul)]
+AnyOf = Annotated[list[Text], Field(max_length=200, fail_fast=True), BeforeValidator(_listed)]
+Values = Annotated[list[bool | float | Text], Field(max_length=200, fail_fast=True), BeforeValidator(_listed)]
 
 
 class Range(StrictModel):
@@ -61,9 +68,11 @@ class Filters(StrictModel):
 
     collection: AnyOf | None = None
     sensitivity: AnyOf | None = None
-    tags: dict[Text, AnyOf] = Field({}, max_length=20)
+    tags: Annotated[dict[Text, AnyOf], Field(max_length=_MOST_KEYS), at_most(_MOST_KEYS)] = Field({})
     document_id: AnyOf | None = None
-    metadata: dict[Text, Range | Values] = Field({}, max_length=20)
+    metadata: Annotated[dict[Text, Range | Values], Field(max_length=_MOST_KEYS), at_most(_MOST_KEYS)] = (
+        Field({})
+    )
 
     @property
     def narrows_labels(self) -> bool:

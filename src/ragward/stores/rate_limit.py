@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 
 from sqlalchemy import bindparam, case
 
@@ -12,6 +13,9 @@ from ragward.stores.database import Database
 from ragward.stores.tables import rate_limits
 
 _WINDOW_SECONDS = 60
+
+# The HTTP door sets it for each request, so that one counts once, at whichever step comes first.
+counted_callers: ContextVar[set[str]] = ContextVar("counted_callers")
 
 
 class RateLimit:
@@ -31,6 +35,8 @@ class RateLimit:
         )
 
     def count(self, caller: str) -> None:
+        if caller in (counted := counted_callers.get(set())):
+            return
         now, key = self._clock(), digest(caller)
         with self._database.write(f"rate {key}", "rate limiter", durable=False) as connection:
             window_start, requests = connection.execute(self._count, {"key": key, "now": now}).one()
@@ -38,3 +44,4 @@ class RateLimit:
             wait = max(1, math.ceil(window_start + _WINDOW_SECONDS - now))
             message = f"Over {self._per_minute} requests a minute. Try again in {wait} s."
             raise RateLimitedError(message, wait, is_first=requests == self._per_minute + 1)
+        counted.add(caller)

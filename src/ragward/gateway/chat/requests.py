@@ -22,7 +22,7 @@ class Part(_Lenient):
 
 class ChatMessage(_Lenient):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: Text | list[Part] | None = None
+    content: Text | Annotated[list[Part], Field(fail_fast=True)] | None = None
 
     @property
     def text(self) -> str:
@@ -37,7 +37,7 @@ class StreamOptions(_Lenient):
 
 class ChatRequest(_Lenient):
     model: str
-    messages: Annotated[list[ChatMessage], Field(min_length=1, max_length=5000)]
+    messages: Annotated[list[ChatMessage], Field(min_length=1, max_length=5000, fail_fast=True)]
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     n: Literal[1] | None = None

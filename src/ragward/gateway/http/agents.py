@@ -4,8 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, HTTPException, Request
-from mcp.server.mcpserver import Context, MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.mcpserver import Context
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
 from pydantic import Field
@@ -17,7 +16,8 @@ from ragward.common.replies import Answer, DocumentView, SearchResults
 from ragward.common.strict import validate
 from ragward.gateway.http.caller import identify, public_url
 from ragward.gateway.http.context import Gateway
-from ragward.gateway.http.problems import MCP_METADATA_PATH, problem_of
+from ragward.gateway.http.problems import MCP_METADATA_PATH
+from ragward.gateway.http.tools import ToolServer, tool_error
 from ragward.gateway.workspace import Workspace
 from ragward.query.requests import Query, Search
 
@@ -57,7 +57,7 @@ class McpEndpoint:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        server: MCPServer[Any] = MCPServer("ragward", instructions=_INSTRUCTIONS, log_level=None)
+        server = ToolServer("ragward", instructions=_INSTRUCTIONS, log_level=None)
         for tool in (self.search, self.ask, self.fetch):
             server.add_tool(tool, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
         # The SDK's check knows only loopback hosts. Ours, below and in `identify`, covers Origin and Host.
@@ -108,11 +108,4 @@ class McpEndpoint:
                 self._workspace.request_audit(kind, request.state.principal, request.state.request_id)
             )
         except Exception as error:  # noqa: BLE001 - the SDK would log the message and send it on
-            problem = problem_of(error, request)
-            wait = getattr(error, "retry_after", 5)
-            advice = (
-                f"Retry in {wait} seconds."
-                if problem.status in (429, 503)
-                else "Do not retry this call unchanged."
-            )
-            raise ToolError(f"{problem.detail} {advice}") from None
+            raise await tool_error(error, request) from None

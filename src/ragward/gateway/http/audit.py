@@ -42,7 +42,9 @@ class Export(AuditFilters):
 
 
 class Verification(StrictModel):
-    checkpoints: list[Checkpoint] = Field(default=[], max_length=1000, description="Any that you kept.")
+    checkpoints: list[Checkpoint] = Field(
+        default=[], max_length=1000, fail_fast=True, description="Any that you kept."
+    )
 
 
 @router.get("")

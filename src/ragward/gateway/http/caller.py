@@ -15,6 +15,15 @@ PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"
 
 
 async def identify(request: Request) -> Principal:
+    """The caller, who from here on holds one of the gateway's slots."""
+    if not hasattr(request.state, "principal"):
+        request.state.principal = await _authenticate(request)
+        await request.state.admission.enter(request.state.principal)
+    principal: Principal = request.state.principal
+    return principal
+
+
+async def _authenticate(request: Request) -> Principal:
     workspace = request.app.state.workspace
     confine_local_sign_in(request)
     cookie = request.cookies.get(cookie_name(request, "session"))
@@ -25,7 +34,6 @@ async def identify(request: Request) -> Principal:
         principal, _ = await browser_sessions(request).resume(cookie)
     else:
         principal = await workspace.authenticator.authenticate(bearer_token(request))
-    request.state.principal = principal  # for the record of a denial
     return principal
 
 

@@ -69,6 +69,7 @@ async def put_document(
     id: str, body: DocumentBody, caller: Caller, workspace: Gateway, request_id: RequestId
 ) -> Outcome:
     """Searchable on return."""
+    await workspace.workers.run(workspace.enforcement.publisher, caller)  # before the text is parsed
     [outcome] = await workspace.workers.run(
         lambda: workspace.document_service.put(caller, [body.draft(id)], request_id)
     )

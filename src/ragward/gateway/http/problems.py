@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from ragward.audit.events import Event
 from ragward.common import errors
-from ragward.common.strict import describe
+from ragward.common.strict import PLAIN_KEY, FieldError
 from ragward.gateway.http.caller import public_url
 
 logger = logging.getLogger(__name__)
@@ -26,6 +26,7 @@ MCP_METADATA_PATH = "/.well-known/oauth-protected-resource/mcp"
 _OPENAI_ROUTES = ("/v1/chat/", "/v1/models")
 _STATUSES = (  # subclasses first
     (errors.TooLargeError, 413),
+    (errors.TooSlowError, 408),
     (errors.InvalidInputError, 422),
     (errors.InsufficientScopeError, 403),
     (errors.NotAuthenticatedError, 401),
@@ -36,6 +37,10 @@ _STATUSES = (  # subclasses first
     (errors.RagwardError, 503),
 )
 _PATH = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[/\\]\S+[/\\]\S*[^\s.,:;]")
+# Messages quote what was typed as a Python literal. A suggestion is our own word, and so may be a plain key.
+_QUOTED = re.compile(
+    rf"""(did you mean '[^']*'|unknown key '{PLAIN_KEY}')|(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+)
 _OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
@@ -63,6 +68,9 @@ def problem_of(error: Exception, request: Request) -> Problem:
     elif status == 403 and (caller := getattr(request.state, "principal", None)):
         facts = {"route": route_of(request), "groups": sorted(caller.groups)}
         workspace.audit.submit(Event("denied", caller.name, request.state.request_id, "denied", facts=facts))
+    elif status == 422:
+        # Clients and proxies log errors, and a value in the wrong field can be anyone's personal data.
+        detail = _QUOTED.sub(lambda quoted: quoted[1] or "<value>", detail)
     elif status >= 500 and not isinstance(error, errors.OverloadedError):
         workspace.metrics.failures.labels(part or "gateway").inc()
         logger.error("%s %s", detail, _whereabouts(error.__cause__ or error))
@@ -72,15 +80,32 @@ def problem_of(error: Exception, request: Request) -> Problem:
 
 
 async def respond(request: Request, error: Exception) -> JSONResponse:
+    error = await counted(_unwrapped(error), request)
     problem = problem_of(error, request)
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
     if isinstance(error, errors.NotAuthenticatedError):
         headers["WWW-Authenticate"] = _challenge(request, error)
+    if problem.status == 408:
+        headers["Connection"] = "close"
     if problem.status in (429, 503):
         headers["Retry-After"] = str(getattr(error, "retry_after", 5))
     if request.url.path.startswith(_OPENAI_ROUTES):
         return JSONResponse(problem.for_openai(), 400 if problem.status == 422 else problem.status, headers)
     return JSONResponse(problem.model_dump(exclude_none=True), problem.status, headers, MEDIA_TYPE)
+
+
+def is_refusal(status: int) -> bool:
+    return 400 <= status < 500 and status != 429
+
+
+async def counted(error: Exception, request: Request) -> Exception:
+    """Count a refusal against its caller's rate limit. Gives the error to report: past the limit, that."""
+    if is_refusal(_status_and_detail(error)[0]):
+        try:
+            await request.state.admission.count()
+        except errors.RagwardError as instead:
+            return instead
+    return error
 
 
 def route_of(request: Request) -> str:
@@ -100,17 +125,26 @@ def _challenge(request: Request, error: errors.NotAuthenticatedError) -> str:
     return ("Bearer " + ", ".join(f'{name}="{value}"' for name, value in parameters.items() if value)).strip()
 
 
-def _status_and_detail(error: Exception) -> tuple[int, str]:
+def _unwrapped(error: Exception) -> Exception:
+    if isinstance(error, RequestValidationError):
+        if isinstance(error.body, bytes) or error.errors()[0]["type"] == "json_invalid":
+            return errors.InvalidInputError(
+                "The body must be valid JSON, sent with `Content-Type: application/json`."
+            )
+        found = ({**found, "loc": found["loc"][1:] or found["loc"]} for found in error.errors())
+        return FieldError("", found, error.body)
     if isinstance(error, HTTPException) and isinstance(error.__cause__, errors.RagwardError):
-        error = error.__cause__  # FastAPI wraps whatever is raised while it reads a body
+        return error.__cause__  # FastAPI wraps whatever is raised while it reads a body
+    return error
+
+
+def _status_and_detail(error: Exception) -> tuple[int, str]:
+    if isinstance(error, FieldError):
+        return 422, error.without_odd_keys
     if isinstance(error, errors.RagwardError):
         return next(status for kind, status in _STATUSES if isinstance(error, kind)), str(error)
     if isinstance(error, HTTPException):
         return error.status_code, str(error.detail)
-    if isinstance(error, RequestValidationError):
-        if isinstance(error.body, bytes) or any(found["type"] == "json_invalid" for found in error.errors()):
-            return 422, "The body must be valid JSON, sent with `Content-Type: application/json`."
-        return 422, describe({**found, "loc": found["loc"][1:] or found["loc"]} for found in error.errors())
     if isinstance(error, ClientDisconnect):
         return 400, "The client closed the connection."
     return 500, "The gateway failed unexpectedly. Its log has the place, under this request's id."

@@ -1,5 +1,6 @@
 """Running the application on a socket."""
 
+import asyncio
 import gc
 import signal
 import socket
@@ -7,6 +8,7 @@ import sys
 from collections.abc import Callable
 
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.gateway.http.app import create_app
@@ -15,6 +17,37 @@ from ragward.gateway.maintenance import rescan, warm_up
 from ragward.gateway.workspace import Workspace
 from ragward.identity.demo import Demo
 from ragward.identity.loopback import is_loopback
+
+
+class HeaderDeadline(H11Protocol):
+    """Closes a connection that brings no new request within the keep-alive time.
+
+    Uvicorn's own timer starts only after a reply and stops at any byte, so a silent or dripping client stays.
+    """
+
+    _timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._expect_request()
+
+    def on_response_complete(self) -> None:
+        self._expect_request()
+        super().on_response_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._timer:
+            self._timer.cancel()
+        super().connection_lost(exc)
+
+    def _expect_request(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = self.loop.call_later(self.timeout_keep_alive, self._close_unless_asked, self.cycle)
+
+    def _close_unless_asked(self, answered: object) -> None:
+        if self.cycle is answered:
+            self.transport.close()
 
 
 def serve(
@@ -35,6 +68,7 @@ def serve(
             say(f"Not ready yet: {error}")
         config = uvicorn.Config(
             create_app(workspace, demo),
+            http=HeaderDeadline,
             log_config=None,
             access_log=False,  # it would print paths and query strings
             proxy_headers=False,

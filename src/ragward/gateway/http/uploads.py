@@ -54,6 +54,7 @@ async def put_batch(
     batch: Batch, caller: Caller, workspace: Gateway, request_id: RequestId
 ) -> IngestionReport:
     def store() -> IngestionReport:
+        workspace.enforcement.publisher(caller)  # before the records are validated
         report, drafts = IngestionReport(), []
         for place, fields in enumerate(batch.documents):
             where = f"documents[{place}]"
@@ -83,7 +84,7 @@ async def put_file(
     check_document_id(name)
     # Before the body is taken, so that only those who may ingest can make the gateway parse.
     await workspace.workers.run(workspace.enforcement.publisher, caller)
-    request.state.body_limit = settings.max_file_mb * 2**20
+    request.state.body.expect_file(settings.max_file_mb * 2**20)
     data = await request.body()
 
     def store() -> IngestionReport:

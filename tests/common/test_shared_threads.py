@@ -1,0 +1,74 @@
+import asyncio
+import threading
+
+import pytest
+
+from ragward.common.workers import THREADS, THREADS_PER_USER, Workers, current_user
+from tests.support.servers import wait_until
+
+
+def run(scenario):
+    """`scenario(submit, first, release)`. Each call notes its user, then waits for one release."""
+    workers, started, release = Workers(), [], threading.Semaphore(0)
+
+    def work(user):
+        started.append(user)
+        release.acquire(timeout=60)
+
+    async def call(user):
+        current_user.set(user)
+        await workers.run(work, user)
+
+    async def submit(user, calls=1):
+        tasks = [asyncio.create_task(call(user)) for _ in range(calls)]
+        await asyncio.sleep(0)
+        return tasks
+
+    async def first(count):
+        await asyncio.to_thread(wait_until, lambda: len(started) >= count, f"{count} calls", seconds=30)
+        return list(started)
+
+    try:
+        asyncio.run(scenario(submit, first, release.release))
+    finally:
+        release.release(1000)
+        workers.close()
+
+
+def test_one_user_never_gets_every_thread():
+    async def scenario(submit, first, release):
+        many = await submit("ann", 2 * THREADS)
+        await submit("bo")
+        assert sorted(await first(THREADS_PER_USER + 1)) == ["ann"] * THREADS_PER_USER + ["bo"]
+        release(100)
+        await asyncio.gather(*many)
+
+    run(scenario)
+
+
+def test_a_free_thread_goes_to_the_user_who_has_fewest():
+    async def scenario(submit, first, release):
+        await submit(None, 2 * THREADS)
+        await first(THREADS)
+        await submit("bo")
+        release()
+        assert (await first(THREADS + 1))[-1] == "bo"
+
+    run(scenario)
+
+
+def test_a_call_that_is_cancelled_while_it_waits_never_runs():
+    async def scenario(submit, first, release):
+        *running, waiting = await submit("ann", THREADS_PER_USER + 1)
+        waiting.cancel()
+        await asyncio.wait([waiting])
+        release(100)
+        await asyncio.gather(*running, *await submit("ann"))
+        assert len(await first(0)) == THREADS_PER_USER + 1
+
+    run(scenario)
+
+
+def test_a_failure_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        asyncio.run(Workers().run(divmod, 1, 0))
