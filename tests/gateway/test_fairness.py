@@ -326,3 +326,12 @@ def test_the_models_know_whose_turn_it_is_by_every_door(served, monkeypatch, mod
     monkeypatch.setattr(models._scheduler, "run", lambda *args: users.add(current_user.get()) or run(*args))
     assert send(served, route, body).is_success
     assert users - {None} == {"user:publisher"}
+
+
+def test_a_long_earlier_turn_is_left_out_with_a_notice_while_it_is_recent(served):
+    question, long = "What does a parking permit cost?", "minutes " * 501
+    answer = served.ask(question, history=[long])
+    assert "40 pounds" in answer["answer"] and "4,000 characters" in answer["notice"]
+    assert "4,000 characters" in send(served, f"POST {CHAT}", chat(long, question, stream=True)).text
+    history = [long, *["Hello"] * 4, {"role": "assistant", "content": long}]
+    assert served.ask("Hello", history=history)["notice"] is None

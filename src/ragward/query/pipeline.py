@@ -50,6 +50,7 @@ class Pipeline:
                 answer = await self._conclude(access, draft, sent)
             else:
                 answer = await _close(audit, *wording.without_sources(question.intent, found.refusal))
+        answer.notice = " ".join(filter(None, (answer.notice, question.notice))) or None
         if streaming and (rest := answer.answer[sum(len(part.text) for part in sent) :]):
             yield Sentence(text=rest, citations=answer.citations[sum(len(it.citations) for it in sent) :])
         yield answer

@@ -25,6 +25,7 @@ class Question:
     history: list[MarkedText]  # the user's own latest turns
     intent: str
     arm: Arm
+    notice: str | None = None  # about the question itself
 
     def searchable(self) -> tuple[str, list[str]]:
         question, *history = (text.hiding(IDENTIFIER_ENTITIES) for text in (self.text, *self.history))
@@ -52,12 +53,16 @@ class Questions:
             raise TooLargeError(f"The question has {len(text)} characters; the limit is {limit}. Shorten it.")
         if not any(character.isalnum() for character in text):
             raise InvalidInputError("The question is empty. Type what you want to know.")
-        turns = [turn for turn in history if turn.strip() and len(turn) <= limit][-_TURNS_USED:]
+        # A long turn is not refused, as a frontend resends it with every later question; nor cut, as half
+        # of a name or a number would escape the scan.
+        said = [turn for turn in history if turn.strip()]
+        turns = [turn for turn in said if len(turn) <= limit][-_TURNS_USED:]
+        notice = None if turns == said[-_TURNS_USED:] else wording.long_turn(limit)
         marked, *marked_turns = access.scan([text.strip(), *turns])
         with audit.stage("intent"), failing_as("intent classifier"):
             intent = self.intents.classify(text.strip(), turns)
         audit.note_question(marked.hiding_all(), intent)
-        return Question(marked, marked_turns, intent, self.arm_of(audit.principal))
+        return Question(marked, marked_turns, intent, self.arm_of(audit.principal), notice)
 
     def retrieve(
         self, access: RequestAccess, question: Question, filters: Filters | None, top_k: int | None

@@ -19,6 +19,10 @@ def refusal(intent: str) -> str:
     return _REFUSALS.get(intent, f"Your role may not ask {intent} questions.")
 
 
+def long_turn(limit: int) -> str:
+    return f"An earlier message is over the limit of {limit:,} characters, and was not taken into account."
+
+
 def without_sources(intent: str, refused: str | None) -> tuple[Outcome, str]:
     if refused:
         return "refused", refused
