@@ -82,6 +82,19 @@ def test_the_asker_collects_an_edit_under_their_own_rights_at_that_moment(held):
     assert gateway.request("GET", path, ASKER).status_code == 404
 
 
+def test_a_draft_and_its_passages_number_their_placeholders_alike(start, llm):
+    gateway = start()
+    gateway.put("leave", "Payroll is on +44 7700 900111. The desk that approves leave is on +44 7700 900222.")
+    llm.reply = "The desk that approves leave is on <PHONE_NUMBER_3> [1]. It owns a yacht [1]."
+    request_id = gateway.ask("Is +44 7700 900999 the desk that approves leave?")["request_id"]
+    item = gateway.ok("GET", f"/v1/reviews/{request_id}", OFFICER)
+    [passage] = item["passages"]
+    assert (
+        "leave is on <PHONE_NUMBER_3>" in item["answer"] and "leave is on <PHONE_NUMBER_3>" in passage["text"]
+    )
+    assert "<PHONE_NUMBER_1>" in item["question"] and "<PHONE_NUMBER_1>" not in passage["text"]
+
+
 def test_a_value_copied_into_an_edit_stays_hidden_though_only_its_source_gives_it_away(start):
     gateway, reviewer = start(), ("rita", "people-team", "compliance")
     gateway.put("leave", f"{SOURCE} Date of birth: 3 May 1980.", collection="hr")
