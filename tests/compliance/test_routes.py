@@ -47,7 +47,7 @@ def readings(request_id, document="hr/bonus.md"):
         ("GET", "/v1/compliance/user?name=hana&group=people-team", None),
         ("GET", "/v1/compliance/documents", None),
         ("GET", "/v1/compliance/quarantine", None),
-        ("POST", "/v1/compliance/subject-search", {"person": "base salary"}),
+        ("POST", "/v1/compliance/subject-search", {"person": "bonus"}),
     ]
 
 

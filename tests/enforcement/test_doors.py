@@ -19,6 +19,34 @@ DOCUMENTS = ("secret", "help")
 ACCESS = {"collection": "docs", "sensitivity": "internal", "readers": ["everyone"]}
 # The one exception to need to know: `audit` opens stored prompts and answers, which quote documents.
 QUOTES_DOCUMENTS_TO_AUDITORS = "GET /v1/audit/{request_id}"
+TAKE_NOTHING = [
+    "GET /",
+    "GET /console",
+    "GET /openapi.json",
+    "GET /healthz",
+    "GET /readyz",
+    "GET /metrics",
+    "GET /v1/me",
+    "GET /v1/models",
+    "GET /auth/session",
+    "POST /auth/session",
+    "DELETE /auth/session",
+    "GET /auth/login",
+    "GET /auth/callback",
+    "GET /.well-known/oauth-protected-resource",
+    "GET /mcp",
+    "DELETE /mcp",
+    "GET /.well-known/oauth-protected-resource/mcp",
+    "GET /v1/reviews",
+    "GET /v1/audit",
+    "GET /v1/audit/charts",
+    "GET /v1/audit/chain",
+    "POST /v1/audit/checkpoints",
+    "POST /v1/audit/verify",
+    "GET /v1/compliance/documents",
+    "GET /v1/compliance/quarantine",
+    "GET /v1/compliance/policy",
+]
 
 
 def calls(ids):
@@ -39,10 +67,7 @@ def calls(ids):
         *(("fetch", {"document_id": name}) for name in DOCUMENTS),
     ]
     return {
-        **dict.fromkeys(
-            ["GET /", "GET /console", "GET /openapi.json", "GET /healthz", "GET /readyz", "GET /metrics", "GET /v1/me", "GET /v1/models", "GET /auth/session", "POST /auth/session", "DELETE /auth/session", "GET /auth/login", "GET /auth/callback", "GET /.well-known/oauth-protected-resource", "GET /mcp", "DELETE /mcp", "GET /.well-known/oauth-protected-resource/mcp", "GET /v1/reviews", "GET /v1/audit", "GET /v1/audit/charts", "GET /v1/audit/chain", "POST /v1/audit/checkpoints", "POST /v1/audit/verify", "GET /v1/compliance/documents", "GET /v1/compliance/quarantine", "GET /v1/compliance/policy"],
-            plain,
-        ),
+        **dict.fromkeys(TAKE_NOTHING, plain),
         "GET /static/{name:path}": [("console/index.html", {})],
         "POST /v1/query": [("", asked[0]), ("", asked[1] | {"headers": {"Accept": "text/event-stream"}})],
         "POST /v1/search": [("", {"json": {"query": QUESTIONS[0], "top_k": 100}})],
