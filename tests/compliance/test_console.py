@@ -129,8 +129,14 @@ def test_the_policy_diff_shows_who_gains_and_publishes_nothing(page, office):
     enter(page, office, "policy")
     draft, compare = page.get_by_label("Proposed policy"), page.get_by_role("button", name="gains or loses")
     draft.fill(draft.input_value() + "g, group:interns, role:hr\n")
+    draft.fill(
+        draft.input_value() + "p, group:<img>, read, *, *, deny\np, everyone, read, collection=HR, *, deny\n"
+    )
+    draft.fill(draft.input_value() + "p, everyone, read, collection=legal, *, deny\n")
     compare.click()
     expect(page.get_by_role("row", name="group:interns read")).to_contain_text("hr/bonus.md")
+    for warning in ("collection=HR (line", "no document has collection=legal", "has had group:<img>"):
+        expect(page.locator(".notice.warn", has_text=warning)).to_be_visible()
     look(page, "policy")
     draft.fill("p, everyone, reed, *, *, allow")
     compare.click()

@@ -23,13 +23,22 @@ from ragward.stores.snapshots import Snapshot
 
 def last_seen(log: AuditLog, name: str | None = None) -> Iterator[tuple[Principal, str]]:
     """Each user who has asked or searched, as they were at their latest request, and when that was."""
+    return ((principal, body["time"]) for principal, body in _latest_requests(log, name))
+
+
+def signed_in_users(log: AuditLog) -> Iterator[Principal]:
+    """As `last_seen`, without those whose groups an operator typed."""
+    return (principal for principal, body in _latest_requests(log) if "operator" not in body["facts"])
+
+
+def _latest_requests(log: AuditLog, name: str | None = None) -> Iterator[tuple[Principal, Body]]:
     latest = select(func.max(entries.c.seq)).where(entries.c.kind.in_(["query", "search"]))
     latest = latest.where(entries.c.actor == searchable(name)) if name else latest.group_by(entries.c.actor)
     with log.database.read(PART) as connection:
         rows = connection.execute(STORED.where(records.c.seq.in_(latest))).all()
     for row in rows:
         if (body := intact_body(row, log.vault)) and (principal := principal_of(body)):
-            yield principal, body["time"]
+            yield principal, body
 
 
 def readers_of(entry: InventoryEntry, snapshot: Snapshot, log: AuditLog) -> dict[str, Any]:

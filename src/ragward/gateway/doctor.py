@@ -11,7 +11,6 @@ from ragward.audit.events import Event, new_request_id
 from ragward.common.errors import RagwardError, failing_as
 from ragward.gateway.maintenance import warm_up
 from ragward.gateway.workspace import Workspace
-from ragward.policies.review import likely_mistakes
 from ragward.stores.versions import IndexRequest, IndexSpec
 
 _LOW_DISK_BYTES = 500_000_000
@@ -77,11 +76,11 @@ def _database(workspace: Workspace) -> Result:
 
 
 def _policy(workspace: Workspace) -> Result:
-    snapshot = workspace.snapshots.current()
+    snapshot, warnings = workspace.snapshots.current(), workspace.policies.warnings()
     if not workspace.policies.is_published():
-        return "warning", "policy.csv differs from the published policy. Run `ragward policy apply`."
-    if mistakes := list(likely_mistakes(snapshot.policy, snapshot.labels)):
-        return "warning", "; ".join(mistakes)
+        warnings.insert(0, "policy.csv differs from the published policy. Run `ragward policy apply`")
+    if warnings:
+        return "warning", "\n    ".join(f"{warning}." for warning in warnings)
     return "ok", f"version {snapshot.policy_version}, {len(snapshot.policy.rules)} rules"
 
 
@@ -108,6 +107,11 @@ def _index(workspace: Workspace) -> Result:
 async def _identity(workspace: Workspace) -> Result:
     await workspace.authenticator.check()
     oidc = workspace.settings.oidc
+    if oidc and oidc.profile == "keycloak" and not oidc.required_scope:
+        return "warning", (
+            "a client with the audience mapper and no group mapper would skip every deny on a group. Put "
+            "both mappers in one client scope, and name it in [oidc] required_scope."
+        )
     return "ok", f"{oidc.issuer} serves its keys" if oidc else "local sign-in, for this machine only"
 
 

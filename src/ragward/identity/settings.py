@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from ragward.common.strict import StrictModel
 from ragward.identity.loopback import is_protected_url
+from ragward.policies.name_review import NameForm
 
 DISCOVERY_PATH = "/.well-known/openid-configuration"
 
@@ -30,6 +31,25 @@ PROFILES = {
         ("groups", "realm_access.roles"),
         "Give the client the client scope that holds the audience and group mappers",
     ),
+}
+
+_GUID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_BY_ID = "The provider names a user by an id, which /v1/me shows"
+_NAME_FORMS = {
+    "entra": {
+        "user": NameForm(_GUID, _BY_ID),
+        "group": NameForm(
+            _GUID, "Entra names a group by its object id, so this can only be an application role"
+        ),
+    },
+    "okta": {"user": NameForm("[0-9A-Za-z]{20}", _BY_ID)},
+    "keycloak": {
+        "user": NameForm(f"{_GUID}|f:.+", _BY_ID),  # the second for a federated user
+        "group": NameForm(
+            "(/[^/]+)+",
+            "Keycloak names a group by its path, as in group:/eu/hr, so this can only be a realm role",
+        ),
+    },
 }
 
 
@@ -106,6 +126,12 @@ class OidcSettings(StrictModel):
         if self.required_scope and not any(f"/{s}".endswith(f"/{self.required_scope}") for s in scopes):
             scopes.append(self.required_scope)
         return tuple(scopes) or ("openid",)
+
+    @property
+    def name_forms(self) -> dict[str, NameForm]:
+        """By kind of name. Nothing is known of a user claim of the operator's own choice."""
+        forms = _NAME_FORMS.get(self.profile, {})
+        return {kind: form for kind, form in forms.items() if kind != "user" or not self.user_claim}
 
     @property
     def claims(self) -> Profile:

@@ -1,13 +1,14 @@
 """Where sync sends its changes: the catalog, or nowhere for a dry run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from ragward.ingestion.drafts import Draft, Outcome
 from ragward.ingestion.indexer import Indexer
 from ragward.ingestion.ingestor import Ingestor
 from ragward.ingestion.known_sources import KnownSources, Options
+from ragward.policies.access import Access
 from ragward.policies.access_state import AccessState
 from ragward.stores.changes import ChangeHook
 
@@ -71,14 +72,21 @@ class Catalog:
 class DryRun:
     ingestor: Ingestor
     revive: bool = False
+    planned: dict[str, Access] = field(default_factory=dict)  # what the source states, by document
 
     def put(self, drafts: Sequence[Draft]) -> list[Outcome]:
-        return self.ingestor.plan(drafts, revive=self.revive)
+        outcomes = self.ingestor.plan(drafts, revive=self.revive)
+        for draft, outcome in zip(drafts, outcomes, strict=True):
+            if outcome.status in ("added", "changed"):
+                self.planned[draft.id] = draft.access
+        return outcomes
 
     def restate(self, ids: Sequence[str], access_state: AccessState) -> list[Outcome]:
+        self.planned |= dict.fromkeys(ids, access_state.stated)
         return self.ingestor.plan_restating(ids, access_state)
 
     def remove(self, ids: Sequence[str]) -> list[Outcome]:
+        self.planned |= dict.fromkeys(ids, Access())
         return [Outcome(document_id, "removed") for document_id in ids]
 
     def remember(self, source: str, options: Options | None) -> None:

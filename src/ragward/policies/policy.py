@@ -66,6 +66,10 @@ class Policy:
         scopes = {frozenset(), *(rule.scope for rule in self._candidates(names, action))}
         return all(self.decide(names, action, _barest_label(scope, highest)).allowed for scope in scopes)
 
+    def covers(self, rule: Rule, label: Label) -> bool:
+        known = label.sensitivity in self.levels.names
+        return known and rule.scope <= label.conditions and self._level_covers(label, rule.level, rule.effect)
+
     def _with_roles(self, subjects: frozenset[str]) -> frozenset[str]:
         return subjects.union(*(self._roles[subject] for subject in subjects & self._roles.keys()))
 

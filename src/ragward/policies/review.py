@@ -1,20 +1,23 @@
 """Looking a policy over before it is published: likely mistakes, and who would gain or lose what."""
 
+import difflib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
 from ragward.policies.labels import Acl, Label
 from ragward.policies.policy import Policy
 from ragward.policies.principals import EVERYONE, deniable
+from ragward.policies.rules import Rule
+from ragward.policies.spellings import folded, look_alikes
+
+_STARTER_DENY = ["role:contractor", "read", "collection=finance", "public", "deny"]
 
 
-def likely_mistakes(policy: Policy, labels: Collection[Label]) -> Iterator[str]:
-    """Lines that are well formed but probably do not do what was meant."""
+def likely_mistakes(policy: Policy, labels: Collection[Label] | Mapping[Label, str]) -> Iterator[str]:
+    """Lines that are well formed but probably do not do what was meant. Labels may map to document ids."""
     held = {membership.role for membership in policy.memberships}
-    conditions = {condition for label in labels for condition in label.conditions}
-    spellings = {(key, value.casefold()): value for key, value in conditions}
     if not any(rule.action == "read" and rule.effect == "allow" for rule in policy.rules):
         yield "no rule allows `read`, so nobody can read anything"
     for rule in policy.rules:
@@ -22,11 +25,46 @@ def likely_mistakes(policy: Policy, labels: Collection[Label]) -> Iterator[str]:
             yield f"line {rule.line}: no `g` line gives anyone {rule.subject}, so the rule does nothing"
         if rule.action == "receive" and not rule.subject.startswith(("llm:", "role:")):
             yield f"line {rule.line}: `receive` is for llm:<name>; {rule.subject} does not include any LLM"
-        for key, value in sorted(rule.scope - conditions):
-            if stored := spellings.get((key, value.casefold())):
-                yield f"line {rule.line}: documents have {key}={stored}, which {key}={value} does not match"
-            elif labels and rule.effect == "deny" and key != "collection":
-                yield f"line {rule.line}: no document has {key}={value}, so this deny does nothing yet"
+        if rule.action != "receive" and rule.subject.startswith("llm:"):
+            yield f"line {rule.line}: an LLM can only `receive`, so the rule does nothing"
+
+    stored = {
+        f"{key}={value}": f"on {labels[label]}" if isinstance(labels, Mapping) else "on documents"
+        for label in labels
+        for key, value in sorted(label.conditions)
+    }
+    denies_last = sorted(policy.rules, key=lambda rule: rule.effect == "deny")
+    written = {
+        f"{key}={value}": f"line {rule.line}" for rule in denies_last for key, value in sorted(rule.scope)
+    }
+    yield from look_alikes(
+        written | stored | {c: f"{written[c]}, and {stored[c]}" for c in written.keys() & stored}
+    )
+
+    folds = set(map(folded, stored))
+    for rule in policy.rules:
+        if rule.effect == "deny" and is_idle(policy, rule, labels):
+            absent = sorted({f"{key}={value}" for key, value in rule.scope} - stored.keys())
+            near = [found for condition in absent for found in _near(condition, stored)]
+            # The first is reported above. The second is an example, until a collection is named much like it.
+            if folds.intersection(map(folded, absent)) or (rule.row == _STARTER_DENY and not near):
+                continue
+            lacking = absent[0] if absent else f"the scope {rule.scope_text} at level {rule.level} or above"
+            hint = f". Documents have {near[0]}" if near else ""
+            yield f"line {rule.line}: no document has {lacking}, so this deny matches nothing{hint}"
+
+
+def is_idle(policy: Policy, rule: Rule, labels: Collection[Label]) -> bool:
+    """Whether there are documents and the rule covers none. One on `ingest` is about those still to come."""
+    return (
+        bool(labels) and rule.action != "ingest" and not any(policy.covers(rule, label) for label in labels)
+    )
+
+
+def _near(condition: str, stored: Iterable[str]) -> list[str]:
+    key, _, value = condition.partition("=")
+    values = [other.partition("=")[2] for other in stored if other.startswith(f"{key}=")]
+    return [f"{key}={close}" for close in difflib.get_close_matches(value, values, n=1)]
 
 
 @dataclass

@@ -108,3 +108,8 @@ def progress_display(label: str, *, at_once: bool = True) -> Iterator[Callable[[
 def note(message: str) -> None:
     """To standard error."""
     click.echo(_CONTROL.sub("\ufffd", message), err=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        note(f"Warning: {warning}.")

@@ -15,7 +15,15 @@ import click
 
 from ragward.common.errors import PartFailedError, RagwardError
 from ragward.common.strict import validate
-from ragward.gateway.cli.common import emit, json_option, note, open_workspace, operator, progress_display
+from ragward.gateway.cli.common import (
+    emit,
+    json_option,
+    note,
+    open_workspace,
+    operator,
+    progress_display,
+    warn,
+)
 
 if TYPE_CHECKING:
     from ragward.gateway.workspace import Workspace
@@ -63,6 +71,7 @@ def ingest(
     Exits with 1 if anything failed.
     """
     from ragward.gateway.loading import record_draft, start_run
+    from ragward.ingestion.destination import DryRun
     from ragward.ingestion.runs import WatchState
     from ragward.policies.access import Access
 
@@ -83,6 +92,7 @@ def ingest(
     flags = validate(Access, given, "Flags")
 
     memory = WatchState()
+    planned: dict[str, Access] = {}
 
     def one_pass(workspace: Workspace) -> IngestionReport:
         with progress_display("Ingesting", at_once=not watch) as progress:
@@ -95,13 +105,18 @@ def ingest(
             if records:
                 run.load_records(records, flags, record_draft)
             run.destination.finish()
+        if isinstance(run.destination, DryRun):
+            planned.update(run.destination.planned)
         return run.report
 
     with open_workspace() as workspace:
+
+        def show(report: IngestionReport) -> None:
+            _print(report, workspace.policies.warnings(planned=planned), as_json, dry_run)
+
         if watch:
-            _watch(lambda: one_pass(workspace), workspace.settings.ingestion.watch_seconds, as_json)
-        report = one_pass(workspace)
-    _print(report, as_json, dry_run)
+            _watch(lambda: one_pass(workspace), workspace.settings.ingestion.watch_seconds, show)
+        show(report := one_pass(workspace))
     sys.exit(1 if report.counts["failed"] else 0)
 
 
@@ -112,30 +127,32 @@ def _is_reader(argument: str) -> bool:
     return (kind in READER_KINDS if colon else kind == EVERYONE) and not Path(argument).exists()
 
 
-def _watch(one_pass: Callable[[], IngestionReport], seconds: float, as_json: bool) -> None:
+def _watch(
+    one_pass: Callable[[], IngestionReport], seconds: float, show: Callable[[IngestionReport], None]
+) -> None:
     """Prints only the passes that bring news."""
     last = None
     try:
         while True:
             try:
                 report = one_pass()
+                problems = [it for it in report.documents if it.reason or it.status == "unchanged"]
+                if problems != last or len(problems) < len(report.documents):
+                    show(report)
+                last = problems
             except RagwardError as error:
                 if last is None and not isinstance(error, PartFailedError):
                     raise
                 note(f"{error} Trying again in {seconds:g} seconds.")
-            else:
-                problems = [it for it in report.documents if it.reason or it.status == "unchanged"]
-                if problems != last or len(problems) < len(report.documents):
-                    _print(report, as_json, dry_run=False)
-                last = problems
             sleep(seconds)
     except KeyboardInterrupt:
         sys.exit(0)
 
 
-def _print(report: IngestionReport, as_json: bool, dry_run: bool) -> None:
+def _print(report: IngestionReport, warnings: list[str], as_json: bool, dry_run: bool) -> None:
+    warn(warnings)
     if as_json:
-        emit(report)
+        emit(report.model_dump(mode="json") | {"warnings": warnings})
         return
     for line in _details(report, dry_run):
         emit(line)

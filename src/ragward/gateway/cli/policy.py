@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ragward.gateway.cli.common import emit, json_option, log_reader, note, open_workspace, operator
+from ragward.gateway.cli.common import emit, json_option, log_reader, open_workspace, operator, warn
 
 if TYPE_CHECKING:
-    from ragward.policies.labels import Label
     from ragward.policies.policy import Policy
 
 _IDS_SHOWN = 5
@@ -34,19 +33,22 @@ def policy() -> None:
 @file_argument
 def check(file: Path | None) -> None:
     """Refuse any line that would not mean what it says."""
-    _, checked = _read(file)
-    _warn_of_mistakes(checked, _labels_in_use())
-    emit(f"The policy is valid: {len(checked.rules)} rules and {len(checked.memberships)} role memberships.")
+    text, checked = _read(file)
+    warn(warnings := _warnings(text, checked))
+    verdict = (
+        f"The policy is valid: {len(checked.rules)} rules and {len(checked.memberships)} role memberships."
+    )
+    emit(f"{verdict} See the {len(warnings)} warning(s) above." if warnings else verdict)
 
 
 @policy.command()
 @file_argument
 def apply(file: Path | None) -> None:
     """Publish the policy. Running gateways obey it from their next request."""
-    text, checked = _read(file)
+    text, _ = _read(file)
     with open_workspace(warn=False) as workspace:
         version = workspace.policies.publish(text, operator())
-        _warn_of_mistakes(checked, workspace.snapshots.current().labels)
+        warn(workspace.policies.warnings())
     emit(f"Published policy version {version}.")
 
 
@@ -58,8 +60,8 @@ def test(tables: tuple[Path, ...]) -> None:
     from ragward.gateway.settings import default_home
     from ragward.policies.expectations import failures, load_table
 
-    _, checked = _read(None)
-    _warn_of_mistakes(checked, _labels_in_use())
+    text, checked = _read(None)
+    warn(_warnings(text, checked))
     if not tables and not (default_home() / POLICY_TESTS_FILE).exists():
         raise click.ClickException(f"There is no {POLICY_TESTS_FILE}. Write one, such as:\n{_EXAMPLE}")
     total, failed = 0, []
@@ -80,7 +82,8 @@ def diff(file: Path | None, as_json: bool) -> None:
     text, _ = _read(file)
     with open_workspace() as workspace:
         log_reader(workspace).record("policy diff", {})
-        differences = workspace.policies.diff(text)
+        differences, warnings = workspace.policies.diff(text), workspace.policies.warnings(text)
+    warn(warnings)
     lines = []
     for difference in differences:
         for verb, ids in (("gains", difference.gained), ("loses", difference.lost)):
@@ -89,7 +92,7 @@ def diff(file: Path | None, as_json: bool) -> None:
                 lines += [f"  {document_id}" for document_id in ids[:_IDS_SHOWN]]
                 lines += [f"  and {len(ids) - _IDS_SHOWN} more (--json lists all)"] * (len(ids) > _IDS_SHOWN)
     emit(
-        {"differences": list(map(asdict, differences))}
+        {"differences": list(map(asdict, differences)), "warnings": warnings}
         if as_json
         else "\n".join(lines) or "Nobody gains or loses a document."
     )
@@ -106,18 +109,11 @@ def _read(file: Path | None) -> tuple[str, Policy]:
     return text, checked_policy(text, load_settings(default_home()), path.name)
 
 
-def _labels_in_use() -> frozenset[Label]:
-    """Empty outside a workspace, where a policy can still be checked."""
-    from ragward.gateway.settings import SETTINGS_FILE, default_home
+def _warnings(text: str, checked: Policy) -> list[str]:
+    from ragward.gateway.publishing import policy_warnings
+    from ragward.gateway.settings import SETTINGS_FILE, default_home, load_settings
 
-    if not (default_home() / SETTINGS_FILE).exists():
-        return frozenset()
+    if not (default_home() / SETTINGS_FILE).exists():  # a policy can be checked outside a workspace too
+        return policy_warnings(checked, load_settings(default_home()), {}, {}, set())
     with open_workspace() as workspace:
-        return workspace.snapshots.current().labels if workspace.snapshots.has_policy() else frozenset()
-
-
-def _warn_of_mistakes(checked: Policy, labels: frozenset[Label]) -> None:
-    from ragward.policies.review import likely_mistakes
-
-    for mistake in likely_mistakes(checked, labels):
-        note(f"Warning: {mistake}.")
+        return workspace.policies.warnings(text)

@@ -116,7 +116,7 @@ def policy(_: WholeLogReader, workspace: Gateway) -> dict[str, Any]:
 
 @router.post("/v1/compliance/policy-diff")
 def policy_diff(reader: WholeLogReader, workspace: Gateway, body: ProposedPolicy) -> dict[str, Any]:
-    """Who would gain or lose which documents. Nothing is published."""
+    """Who would gain or lose which documents, and which restrictions do nothing. Nothing is published."""
     reader.record("policy diff", {})
     differences = [
         {
@@ -127,4 +127,4 @@ def policy_diff(reader: WholeLogReader, workspace: Gateway, body: ProposedPolicy
         }
         for difference in workspace.policies.diff(body.policy)
     ]
-    return {"differences": differences}
+    return {"differences": differences, "warnings": workspace.policies.warnings(body.policy)}

@@ -19,9 +19,13 @@ export async function policyView(api) {
   ];
 }
 
-function changes({ differences }) {
+function changes({ differences, warnings }) {
   const row = ({ subject, action, gained, lost }) => [el("code.text", subject), el("code", action), affected("warn", "+", gained), affected("info", "−", lost)];
-  return table(["Who", "Right", "Gains", "Loses"], differences.map(row), "Nobody gains or loses a stored document.");
+  return el(
+    "div.stack",
+    warnings.map((warning) => notice("warn", "alert", el("span.text", `${warning}.`))),
+    table(["Who", "Right", "Gains", "Loses"], differences.map(row), "Nobody gains or loses a stored document."),
+  );
 }
 
 function affected(tone, sign, { total, documents }) {
