@@ -33,10 +33,10 @@ groups:
         annotations:
           summary: Many requests are refused for intent or budget. Search the audit log by outcome.
       - alert: RagwardManyFailedSignIns
-        expr: sum(increase(ragward_http_responses_total{status="401"}[5m])) > 100
+        expr: sum(increase(ragward_http_responses_total{status=~"401|403"}[5m])) > 100
         labels: {severity: warning}
         annotations:
-          summary: Many requests have no valid token. Check the frontends and the identity provider.
+          summary: Many requests have no valid token, or lack a scope or a right. Check the frontends and the identity provider.
       - alert: RagwardSlowSearch
         expr: histogram_quantile(0.95, sum by (le) (rate(ragward_request_seconds_bucket{kind="search"}[10m]))) > 1
         for: 10m
