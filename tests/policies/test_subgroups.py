@@ -4,9 +4,10 @@ import pytest
 
 from ragward.policies.labels import Acl, Label, Levels
 from ragward.policies.policy import Policy
-from ragward.policies.principals import Principal
+from ragward.policies.principals import Principal, deniable
 from ragward.policies.review import Difference, differences
 from ragward.policies.rights import Rights
+from ragward.stores.node_rows import NodeRows
 from tests.support.indexes import entry, ids, key, put, scope, unit
 
 DOCS = Label.of("docs", "internal")
@@ -69,3 +70,14 @@ def test_an_index_leaves_out_what_a_parent_group_is_denied(index):
     where = scope(rights(ALLOW, BELOW[0]).names)
     assert ids(index.search_vector(unit("question"), where, 10)) == [key("open")]
     assert ids(index.search_keyword(["word"], where, 10)) == [key("open")]
+
+
+def test_a_parent_group_stays_in_the_filter_of_a_caller_with_many_groups(gateway):
+    gateway.put("plan", "The merger is in May.", denied=["group:/contractors"])
+    groups = frozenset([BELOW[0], *(f"/team/{number}" for number in range(100))])
+    names = gateway.workspace.enforcement.rights(Principal("carl", groups)).names
+    assert deniable(NodeRows(gateway.workspace.database).used_names(names)) == {
+        "everyone",
+        "group:/contractors",
+    }
+    assert not gateway.found("merger", ("carl", *groups)) and gateway.found("merger", ("ann", "/team/1"))

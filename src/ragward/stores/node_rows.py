@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Row, bindparam, select
 
+from ragward.policies.principals import DENY_ONLY, deniable
 from ragward.stores.database import Database, batches
 from ragward.stores.nodes import document_key
 from ragward.stores.tables import acl_names, documents, nodes
@@ -37,5 +38,8 @@ class NodeRows:
         if len(names) <= _FEW_NAMES:
             return names
         with self._database.read() as connection:
-            queries = (select(acl_names).where(acl_names.c.name.in_(batch)) for batch in batches(names))
-            return frozenset(name for query in queries for name in connection.scalars(query))
+            queries = (
+                select(acl_names).where(acl_names.c.name.in_(batch)) for batch in batches(deniable(names))
+            )
+            used = {name for query in queries for name in connection.scalars(query)}
+        return frozenset(name for name in names if name.removeprefix(DENY_ONLY) in used)
