@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
 from ragward.query.coverage import MOST_PASSAGES, UNRELATED
 from ragward.query.extractive.layout import Layout
 from ragward.query.inquiry import Inquiry
@@ -73,14 +72,14 @@ def find(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[Find
     for place in sorted(promise, key=lambda place: -promise[place])[:2]:
         if findings and (findings[0].is_sure or promise[place] < findings[0].promise - _CLOSE):
             break
-        if any(piece.is_statement for piece in Layout(nodes[place].body).pieces):
+        if any(piece.is_statement for piece in Layout(nodes[place].body, nodes[place].hidden).pieces):
             findings.append(_read(models, inquiry, nodes[place], place, relevance[place], promise[place]))
     return sorted(findings, key=lambda finding: -finding.merit)
 
 
 def _is_headed_by(inquiry: Inquiry, node: Node) -> bool:
     """A question about annual leave belongs under "Annual leave", more than under "Advanced annual leave"."""
-    heading = (node.heading if node.heading.text else node.title).hiding(IDENTIFIER_ENTITIES)
+    heading = (node.heading if node.heading.text else node.title).hiding(node.hidden)
     words = set(stems(re.sub(r"\([^()]*\)", "", heading.rpartition(" > ")[2])))
     return bool(words) and words <= inquiry.stems.union(stems(inquiry.topic))
 
@@ -102,7 +101,7 @@ def _read(
     models: "Models", inquiry: Inquiry, node: Node, place: int, relevance: float, promise: float
 ) -> Finding:
     [span] = models.reader.spans(inquiry.text, [node.searchable_text])
-    layout = Layout(node.body)
+    layout = Layout(node.body, node.hidden)
     heading = node.searchable_text.removesuffix(layout.text)
     # The reader learnt from facts in running prose. Elsewhere it often finds no answer where there is one.
     is_at_home = inquiry.wants_fact and all(piece.kind == "prose" for piece in layout.pieces)

@@ -1,6 +1,7 @@
 """A passage as sentences, list items and table rows, and what each needs around it to make sense."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -46,9 +47,9 @@ class Piece:
 
 
 class Layout:
-    def __init__(self, body: MarkedText) -> None:
-        self.text = body.hiding(IDENTIFIER_ENTITIES)
-        self.pieces = _pieces(body)
+    def __init__(self, body: MarkedText, hidden: Container[str] = IDENTIFIER_ENTITIES) -> None:
+        self.text = body.hiding(hidden)
+        self.pieces = _pieces(body, hidden)
 
     def around(self, index: int, wants_steps: bool = False) -> list[int]:
         """The places of the pieces to quote for the sake of this one, in order."""
@@ -182,7 +183,7 @@ class Layout:
         return list(range(first, last + 1))
 
 
-def _pieces(body: MarkedText) -> list[Piece]:
+def _pieces(body: MarkedText, hidden: Container[str]) -> list[Piece]:
     pieces: list[Piece] = []
     position = 0
     for segment in split(body.text):
@@ -191,8 +192,8 @@ def _pieces(body: MarkedText) -> list[Piece]:
         position += len(segment.text)
         if start >= end:
             continue
-        text = body.slice(start, end).hiding(IDENTIFIER_ENTITIES)
-        offset = len(body.slice(0, start).hiding(IDENTIFIER_ENTITIES))
+        text = body.slice(start, end).hiding(hidden)
+        offset = len(body.slice(0, start).hiding(hidden))
         if pieces and "\n" not in body.text[pieces[-1].end : start]:
             pieces.append(replace(pieces[-1], start=start, end=end, text=text, offset=offset))
         else:
