@@ -90,6 +90,45 @@ def fresh_database(server_url):
         _run(server_url, f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@contextmanager
+def pgbouncer(database_url):
+    """The same database's URL through a real PgBouncer in transaction mode."""
+    from sqlalchemy import make_url
+
+    if not (program := shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")):
+        pytest.skip("no PgBouncer: put `pgbouncer` on PATH")
+    url, [port] = make_url(database_url), free_ports(1)
+    settings = f"""
+[databases]
+* = host={url.host} port={url.port or 5432}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = users
+pool_mode = transaction
+; The harshest case: each transaction gets another session, with nothing left in it.
+server_round_robin = 1
+server_reset_query_always = 1
+"""
+    with tempfile.TemporaryDirectory(prefix="ragward-pgbouncer-") as name:
+        folder, account = Path(name), {}
+        (folder / "settings").write_text(settings)
+        (folder / "users").write_text(f'"{url.username}" "{url.password or ""}"\n')
+        if os.geteuid() == 0:  # it refuses to run as root
+            shutil.chown(folder, "nobody")
+            account = {"user": "nobody", "group": 65534, "extra_groups": []}
+        log = folder / "log"
+        with log.open("wb") as output:
+            process = subprocess.Popen([program, "settings"], cwd=folder, stderr=output, **account)
+        try:
+            wait_until(lambda: "process up" in log.read_text(), "PgBouncer", process=process, log=log)
+            yield url.set(host="127.0.0.1", port=port).render_as_string(hide_password=False)
+        finally:
+            stop(process, signal.SIGKILL)
+
+
 def require_pgvector(server_url):
     if not _run(server_url, "SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
         pytest.skip("this PostgreSQL has no pgvector: put one that has first on PATH")

@@ -73,13 +73,13 @@ class AuditLog:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A write transaction that holds the log's lock."""
-        with failing_as(PART), self.database.write(_LOCK, PART) as connection:
+        with failing_as(PART), self.database.write(_LOCK, PART, urgent=True) as connection:
             require_current_key(connection, self.keyring)
             yield connection
 
     def lock(self, connection: Connection) -> None:
         """Take the log's lock in the caller's transaction. The key cannot rotate while it is held."""
-        self.database.lock(connection, _LOCK)
+        self.database.lock(connection, _LOCK, PART, urgent=True)
         require_current_key(connection, self.keyring)
 
     def failed_sign_in(self, reason: str, request_id: str) -> None:

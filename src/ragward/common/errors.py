@@ -76,6 +76,10 @@ class PartFailedError(RagwardError):
         self.part = part
 
 
+class LockLostError(PartFailedError):
+    """Some of the work may have been done while another process held the lock."""
+
+
 @contextmanager
 def failing_as(part: str, remedy: str = "Run `ragward doctor`.") -> Iterator[None]:
     """Turn a library's exception into one that names the part.

@@ -40,6 +40,9 @@ class DatabaseSettings(StrictModel):
     key_file: Path = Field(
         Path("data/secret.key"), description="The workspace's key. Gateways on one database share it."
     )
+    idle_seconds: float = Field(
+        30, ge=1, le=3600, description="On PostgreSQL, how long a silent process keeps a lock."
+    )
 
 
 class ServerSettings(StrictModel):

@@ -303,4 +303,6 @@ def open_database(home: Path, settings: Settings) -> Database:
             f"Cannot write to {home / DATA_FOLDER}, where even a reading is recorded. Run as its owner, or "
             "make it writable."
         )
-    return Database(settings.database.url or home / DATA_FOLDER / "catalog.db")
+    return Database(
+        settings.database.url or home / DATA_FOLDER / "catalog.db", settings.database.idle_seconds
+    )

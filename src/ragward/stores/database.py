@@ -1,21 +1,33 @@
 """Connections, transactions and locks, alike on SQLite and PostgreSQL."""
 
 import threading
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, MetaData, Table, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, MetaData, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from ragward.common.errors import ConfigurationError, PartFailedError
+from ragward.stores import locks
 
 metadata = MetaData()
+
+IDLE_SECONDS = 30
+_WAIT_SECONDS = 600  # a lock can be held for a migration, or while an index is built
+# A server that has vanished is noticed within a minute. The URL's own values come first.
+_LIBPQ_OPTIONS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "20",
+    "keepalives_interval": "10",
+    "keepalives_count": "4",
+    "tcp_user_timeout": "60000",
+}
 
 Item = TypeVar("Item")
 
@@ -30,7 +42,11 @@ def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
 class Database:
     """The workspace's SQL database. A failure is a `PartFailedError` of the part that the caller names."""
 
-    def __init__(self, url: str | Path) -> None:
+    def __init__(self, url: str | Path, idle_seconds: float = IDLE_SECONDS) -> None:
+        """On PostgreSQL, whoever holds a lock and is silent for `idle_seconds` loses it."""
+        self._idle_seconds = idle_seconds
+        self._held: ContextVar[tuple[locks.HeldLock, ...]] = ContextVar("held_locks", default=())
+        self._turns: dict[str, threading.Lock] = {}
         try:
             parsed = URL.create("sqlite", database=str(url)) if isinstance(url, Path) else make_url(url)
         except (ArgumentError, ValueError):
@@ -58,7 +74,9 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, lock: str, part: str = "catalog", *, durable: bool = True) -> Iterator[Connection]:
+    def write(
+        self, lock: str, part: str = "catalog", *, durable: bool = True, urgent: bool = False
+    ) -> Iterator[Connection]:
         """A transaction. Those that name the same `lock` run one at a time.
 
         It is on disk on return, unless `durable` is off for data that a power cut may take.
@@ -73,25 +91,44 @@ class Database:
                     yield connection
             else:
                 with connection.execution_options(isolation_level="READ COMMITTED").begin():
-                    self.lock(connection, lock)
+                    self.lock(connection, lock, part, urgent=urgent)
                     if not durable:
                         connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
                     yield connection
+                    for held in self._held.get():
+                        held.confirm()
 
-    def lock(self, connection: Connection, name: str) -> None:
-        """Hold `name` until the transaction ends. On SQLite a write transaction is alone anyway."""
+    def lock(self, connection: Connection, name: str, part: str = "catalog", *, urgent: bool = False) -> None:
+        """Hold `name` until the transaction ends. On SQLite a write transaction is alone anyway.
+
+        If `urgent`, wait only long enough for a frozen holder to lose it.
+        """
         if not self.file:
-            connection.execute(select(func.pg_advisory_xact_lock(_lock_id(name))))
+            wait = 1.5 * self._idle_seconds if urgent else _WAIT_SECONDS
+            locks.take(connection, name, part, self._idle_seconds, wait)
 
     @contextmanager
     def exclusive(self, name: str, part: str = "catalog") -> Iterator[None]:
-        """A lock across processes for work outside a transaction. It dies with its holder."""
+        """A lock across processes for work outside a transaction. It dies with its holder.
+
+        If it is lost meanwhile, no `write` inside it commits, and it ends in a `LockLostError`.
+        """
         if self.file:
             with self._file_lock(name):
                 yield
-        else:
-            with self.write(f"exclusive {name}", part):
-                yield
+            return
+        # Threads queue here, or they could fill a pooler's connections while the holder needs one more.
+        with (
+            self._turns.setdefault(name, threading.Lock()),
+            self.write(f"exclusive {name}", part) as connection,
+        ):
+            held = locks.HeldLock(connection, part)
+            outside = self._held.set((*self._held.get(), held))
+            try:
+                with held.kept_alive(self._idle_seconds / 5):
+                    yield
+            finally:
+                self._held.reset(outside)
 
     def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
@@ -101,11 +138,7 @@ class Database:
         self.engine.dispose()
 
     def _file_lock(self, name: str) -> AbstractContextManager[Any]:
-        return FileLock(f"{self.file}.{name}.lock", timeout=600, poll_interval=0.002)
-
-
-def _lock_id(name: str) -> int:
-    return zlib.crc32(f"ragward {name}".encode())
+        return FileLock(f"{self.file}.{name}.lock", timeout=_WAIT_SECONDS, poll_interval=0.002)
 
 
 @contextmanager
@@ -140,13 +173,15 @@ def _sqlite_engine(url: URL) -> Engine:
 def _postgres_engine(url: URL) -> Engine:
     try:
         return create_engine(
-            url,
+            url.set(query={**_LIBPQ_OPTIONS, **url.query}),
             hide_parameters=True,
             isolation_level="AUTOCOMMIT",
             pool_pre_ping=True,
             pool_size=8,
             max_overflow=24,
-            connect_args={"connect_timeout": 5},
+            connect_args={
+                "prepare_threshold": None
+            },  # behind a pooler, the next transaction is in another session
         )
     except ModuleNotFoundError:
         raise ConfigurationError('PostgreSQL needs its driver: pip install ".[postgres]"') from None

@@ -1,0 +1,76 @@
+"""PostgreSQL's advisory locks, held so that a frozen holder loses them.
+
+Every lock and setting lasts one transaction, as a pooler such as PgBouncer requires.
+"""
+
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy import Connection, text
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
+
+from ragward.common.errors import LockLostError, PartFailedError
+
+_LOCK_NOT_AVAILABLE = "55P03"
+_TAKE = text(
+    "SELECT set_config('idle_in_transaction_session_timeout', :idle, true), "
+    "set_config('lock_timeout', :wait, true), pg_advisory_xact_lock(:id)"
+)
+# The idle time-out misses a client that stopped in the middle of a statement, or of reading its result.
+_END_SILENT_HOLDER = text(
+    "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid) "
+    "WHERE locktype = 'advisory' AND granted AND datname = current_database() "
+    "AND classid = 0 AND objid::bigint = :id AND objsubid = 1 "
+    "AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => :idle)"
+)
+
+
+def take(connection: Connection, name: str, part: str, idle_seconds: float, wait_seconds: float) -> None:
+    number = zlib.crc32(f"ragward {name}".encode())
+    try:
+        connection.execute(_TAKE, {"id": number, "idle": f"{idle_seconds}s", "wait": f"{wait_seconds}s"})
+    except OperationalError as error:
+        if getattr(error.orig, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+            raise
+        with connection.engine.connect() as another:
+            another.execute(_END_SILENT_HOLDER, {"id": number, "idle": idle_seconds})
+        raise PartFailedError(
+            part, f"another gateway or command held its lock for {wait_seconds:g} seconds. Try again."
+        ) from None
+
+
+class HeldLock:
+    """A lock on a connection that does nothing else, while its holder works elsewhere."""
+
+    def __init__(self, connection: Connection, part: str) -> None:
+        self._connection, self._part = connection, part
+        self._in_use = threading.Lock()
+
+    def confirm(self) -> None:
+        try:
+            with self._in_use:
+                self._connection.exec_driver_sql("SELECT 1")
+        except SQLAlchemyError as error:
+            raise LockLostError(
+                self._part, "its lock was lost, as this process paused or the connection broke. Try again."
+            ) from error
+
+    @contextmanager
+    def kept_alive(self, every_seconds: float) -> Iterator[None]:
+        done = threading.Event()
+
+        def beat() -> None:
+            with suppress(LockLostError):  # the holder learns of it from its own `confirm`
+                while not done.wait(every_seconds):
+                    self.confirm()
+
+        thread = threading.Thread(target=beat, name="lock heartbeat", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+        self.confirm()
