@@ -168,9 +168,12 @@ class Workspace:
 
     @part
     def models(self) -> Models:
+        from ragward.audit.models import record_model
         from ragward.inference.models import Models
 
-        return self._shared_models or Models(self.settings.models, self.home)
+        return self._shared_models or Models(
+            self.settings.models, self.home, partial(record_model, self.audit)
+        )
 
     @part
     def detector(self) -> PiiDetector:

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from ragward.common.errors import ConfigurationError
+from ragward.common.errors import ConfigurationError, failing_as
 from ragward.inference.card import Task
 from ragward.inference.embedder import Embedder, LocalEmbedder
 from ragward.inference.entailment import Entailment
 from ragward.inference.network import Network
+from ragward.inference.provenance import provenance
 from ragward.inference.reader import Reader
 from ragward.inference.reranker import Reranker
 from ragward.inference.scheduler import Scheduler
@@ -25,9 +26,15 @@ Model = TypeVar("Model")
 
 
 class Models:
-    """Relative paths in the settings start at `home`."""
+    """Relative paths in the settings start at `home`. `on_open` is told of each local model before use."""
 
-    def __init__(self, settings: ModelSettings, home: Path = Path()) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        home: Path = Path(),
+        on_open: Callable[[dict[str, Any]], None] | None = None,
+    ) -> None:
+        self._on_open = on_open
         self.settings = settings
         self._store = ModelStore(settings, home)
         batch_tokens = _CPU_BATCH_TOKENS if settings.provider == CPU_PROVIDER else _GPU_BATCH_TOKENS
@@ -86,10 +93,15 @@ class Models:
 
     def _local(self, role: str, name: str, task: Task, wrap: Callable[[Network], Model]) -> Model:
         def open_model() -> Model:
-            network = Network(name, self._store.find(name, task), self.settings.provider, self._scheduler)
+            folder = self._store.find(name, task)
+            network = Network(name, folder, self.settings.provider, self._scheduler)
             if network.card.task != task:
                 raise ConfigurationError(f"The model {name} is no {role}. Choose another in [models].")
-            return wrap(network)
+            model = wrap(network)
+            if self._on_open:
+                with failing_as(f"The model {name}", f"Delete {folder} and run `ragward models pull`."):
+                    self._on_open({"role": role, **provenance(name, folder)})
+            return model
 
         return self._once((role, name), open_model)
 

@@ -13,9 +13,10 @@ from ragward.common.files import read_text
 from ragward.inference.cache import cache_folder, file_stamps, make_once
 from ragward.inference.card import GRAPH, Task, is_prepared
 from ragward.inference.graphs.architectures import is_buildable
+from ragward.inference.provenance import PINS, SOURCE, verified_source
 from ragward.inference.settings import ModelSettings
 
-_GRAPH_VERSION = 2  # raise it when graphs/ changes what it writes
+_GRAPH_VERSION = 2  # raise it when graphs/ changes what it writes, or a pin changes
 
 
 class ModelStore:
@@ -69,8 +70,15 @@ class ModelStore:
     def _cached(self, name: str, task: Task, source: Path | None) -> Path:
         key = digest(_GRAPH_VERSION, name, task, self._precision, source and file_stamps(source))[:12]
         target = cache_folder() / "models" / f"{_slug(name)[-80:]}-{key}"
+
+        def fill(draft: Path) -> None:
+            checkpoint = source or _download(name)
+            if source is None:
+                (draft / SOURCE).write_text(json.dumps(verified_source(name, checkpoint), indent=2))
+            self._build(name, checkpoint, task, draft)
+
         try:
-            return make_once(target, lambda draft: self._build(name, source or _download(name), task, draft))
+            return make_once(target, fill)
         except OSError as error:
             raise ConfigurationError(
                 f"Cannot write to {target.parent}: {error.strerror}. Set XDG_CACHE_HOME to a writable folder."
@@ -97,10 +105,12 @@ def _slug(name: str) -> str:
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download  # slow to import, and needed once
 
-    def fetch(*patterns: str) -> Path:
-        return Path(snapshot_download(name, allow_patterns=list(patterns)))
+    def fetch(*patterns: str, revision: str | None = None) -> Path:
+        return Path(snapshot_download(name, revision=revision, allow_patterns=list(patterns)))
 
     try:
+        if pin := PINS.get(name):
+            return fetch(*pin["files"], revision=pin["revision"])
         folder = fetch("*.json", "vocab.txt", "merges.txt")
         if is_buildable(json.loads(read_text(folder / "config.json"))):
             folder = fetch("model.safetensors")

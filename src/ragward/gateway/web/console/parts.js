@@ -5,6 +5,7 @@ import { badge, el, errorNotice, fill, sensitivityBadge } from "../dom.js";
 export const OUTCOME_TONES = new Map([
   ["answered", "good"], ["trimmed", "warn"], ["no_answer", null], ["held", "info"], ["refused", "bad"],
   ["error", "bad"], ["denied", "bad"], ["cancelled", null],
+  ["model", "Model in use"],
 ]);
 
 export const KINDS = new Map([
