@@ -5,8 +5,11 @@ from pathlib import Path
 import pytest
 
 from ragward.evaluators.golden import read_golden
-from ragward.evaluators.tuning import Tuner, split
+from ragward.evaluators.results import Assessment, Comparison, EvaluationRun, Result
+from ragward.evaluators.tuning import Choice, Tuner, Tuning, split
+from ragward.gateway.cli.evaluation import _render_tuning
 from ragward.gateway.evaluating import open_runner, releases_of
+from ragward.stores.retrieval.settings import RetrieverSettings
 from tests.support.gateway import OFFICER, PUBLISHER
 from tests.support.releases import LIBRARY, SECRET, records, write_golden
 
@@ -105,6 +108,8 @@ def test_endorsed_answers_become_a_golden_set_and_training_rows(open_library, cl
         llm.reply = "<PERSON_2> approves overtime [1]. She owns a yacht [1]."
         rated("I am Tom Okafor. Who approves overtime?", "alice", "up")
         rated(CLOSURES["question"], HANA, "up")
+        rated("I am Ann Reid. Who approves overtime?", "carol", "up")
+        rated(CLOSURES["question"], HANA, "up")
         llm.reply = LIBRARY[0][1]
         for decision in ({"decision": "rejected"}, {"decision": "edited", "answer": "It is 27 days [1]."}):
             gateway.ok("POST", f"/v1/reviews/{rated(LIBRARY[0][2], 'bob', 'down')}", OFFICER, json=decision)
@@ -115,14 +120,15 @@ def test_endorsed_answers_become_a_golden_set_and_training_rows(open_library, cl
         ] == [
             ("alice", (), ("overtime",), "<PERSON_2> approves overtime."),
             ("hana", ("people-team",), ("closures",), SECRET),
+            ("carol", (), ("overtime",), "<PERSON_2> approves overtime."),
             ("bob", (), ("leave",), "It is 27 days."),
         ]
         exported = cli("eval", "export", "--provider", "main")
         first, _ = (json.loads(line)["messages"] for line in exported.stdout.splitlines())
         assert [message["role"] for message in first] == ["system", "user", "assistant"]
-        assert first[2]["content"] == "<PERSON_1> approves overtime [1]."
+        assert first[2]["content"] == "<PERSON_2> approves overtime [1]."
         assert (
-            "<PERSON_1> approves overtime." in first[1]["content"] and "I am <PERSON>." in first[1]["content"]
+            "<PERSON_2> approves overtime." in first[1]["content"] and "I am <PERSON>." in first[1]["content"]
         )
         assert not [
             word for word in ("Maria", "Okafor", "900123", "nine branches") if word in exported.stdout
@@ -185,6 +191,30 @@ def test_tuning_mends_a_bad_setting_and_cleans_up(open_library, cli, contrary_em
             )
         assert not hurried.finished and hurried.is_better
         assert [version.number for version in gateway.workspace.indexer.versions()] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("gain", "chunk_tokens", "recalls", "advice"),
+    [
+        (0.4, 64, (0.5, 0.9), ["ranks better", "top_k = 20", "tokens = 64", "index promote"]),
+        (0, 64, (0.5, 0.9), ["can stay"]),
+        (0, 254, (0.9, 0.9), ["can stay"]),
+        (0, 254, (0.5, 0.9), ["top_k = 20"]),
+    ],
+)
+def test_tuning_prints_only_settings_that_it_advises(gain, chunk_tokens, recalls, advice):
+    def run(ndcg):
+        same = {"question": "Q", "user": "u", "request_id": "r", "outcome": "answered"}
+        same |= {"found": [], "missed": [], "leaked": [], "scores": {"ndcg": ndcg}}
+        return EvaluationRun(
+            index_version=1, top_k=10, questions=[Result(id=it, **same) for it in "abcdefgh"]
+        )
+
+    today, best = Choice(RetrieverSettings(), 254), Choice(RetrieverSettings(top_k=20), chunk_tokens)
+    held_out = Assessment.of(run(0.5 + gain), Comparison.of(run(0.5), run(0.5 + gain), "today"), 0.02, {})
+    text = _render_tuning(Tuning([(today, 0.5), (best, 0.9)], best, True, held_out, recalls))
+    words = ["can stay", "ranks better", "top_k = 20", "tokens = 64", "index promote"]
+    assert [it for it in words if it in text] == advice
 
 
 def test_the_example_passes_on_the_demos_documents(cli):

@@ -17,7 +17,7 @@ from ragward.gateway.evaluating import releases_of
 from ragward.stores import tables
 from tests.support.gateway import PUBLISHER
 from tests.support.postgres import require_pgvector
-from tests.support.releases import records, serving_version, traffic, write_golden
+from tests.support.releases import LIBRARY, records, serving_version, traffic, write_golden
 
 
 def states(cli):
@@ -55,6 +55,12 @@ def test_a_leak_or_a_golden_set_that_tests_nothing_stops_a_promotion(library, cl
     hana = {"question": "Is lunch free?", "user": "hana", "groups": "people-team", "forbidden": "closures"}
     write_golden(cli.home, hana)
     assert "hana can read closures" in cli("index", "promote", status=1).stdout
+
+    write_golden(cli.home, hana | {"forbidden": "closure"}, library=LIBRARY[:1])
+    for command in (("index", "promote"), ("eval", "run", "--no-answers")):
+        mistyped = cli(*command, status=1)
+        assert "forbidden ids name no stored document" in mistyped.stderr
+        assert "leaks: 0, not tested: 1" in mistyped.stdout
 
     write_golden(cli.home, hana | {"groups": []}, library=[])
     assert "expects no document" in cli("index", "promote", status=1).stderr

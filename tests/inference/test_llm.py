@@ -194,3 +194,15 @@ def test_an_answer_still_arrives_piece_by_piece(llm, opening):
     text = f"{opening} If a < b, think of [the rest] and <this"
     [pieces] = replies(llm, text)
     assert len(pieces) > 3 and "".join(pieces) == text.removeprefix("<think>Hmm.</think>")
+
+
+def test_one_call_at_a_time_waits_for_a_provider_that_is_down(llm):
+    async def failures():
+        provider = Provider("main", LlmSettings(**llm.settings(timeout_seconds=0.5)))
+        found = await asyncio.gather(provider.check(), return_exceptions=True)
+        found += await asyncio.gather(*(provider.check() for _ in range(3)), return_exceptions=True)
+        await provider.aclose()
+        return ["is not answering" in error.detail for error in found]
+
+    llm.fault = "hang"
+    assert asyncio.run(failures()) == [False, False, True, True]

@@ -8,6 +8,7 @@ from ragward.inference.llm_settings import LlmSettings
 from ragward.policies.policy import starter_policy
 from tests.support.gateway import running_gateway
 from tests.support.llm import FakeLlm
+from tests.support.releases import records
 from tests.support.servers import free_ports, wait_until
 
 LEAVE = "Staff get 27 days of annual leave a year."
@@ -28,7 +29,10 @@ def served(tmp_path_factory, models):
 def setup(served):
     for llm in served[1:]:
         llm.fault, llm.reply, llm.requests = None, f"{LEAVE} [1]", []
+        llm.ending = None
         llm.proceed.clear()
+    for provider in served[0].workspace.providers.values():
+        provider.is_down, provider._reasons_untagged = False, None
     return served
 
 
@@ -54,10 +58,55 @@ def test_the_next_provider_takes_over_and_then_the_error_names_the_cause(setup, 
     assert gateway.ask(**QUESTION)["answerer"] == "llm:main"
 
 
-def test_a_provider_that_hangs_meets_its_deadline(setup):
+def test_a_provider_that_hangs_keeps_one_request_waiting_and_comes_back_unasked(setup, caplog, monkeypatch):
     gateway, main, _ = setup
     main.fault = "hang"
+    monkeypatch.setattr("ragward.inference.llm.RECHECK_SECONDS", 3600)
     assert gateway.ask(**QUESTION)["answerer"] == "llm:spare"
+    assert "llm:main did not finish in 4 s" in caplog.text and "Asking llm:spare" in caplog.text
+    assert gateway.ask(**QUESTION)["answerer"] == "llm:spare"
+    task = {"model": "ragward-tasks", "messages": [{"role": "user", "content": "A title, please."}]}
+    gateway.ok("POST", "/v1/chat/completions", json=task)
+    assert len(main.requests) == 1
+    first, second = records(gateway, "query")[-2:]
+    assert first["facts"]["failed_providers"] == ["llm:main"] and "failed_providers" not in second["facts"]
+
+    main.fault = None
+    monkeypatch.setattr("ragward.inference.llm.RECHECK_SECONDS", 0)
+    assert gateway.ask(**QUESTION)["answerer"] == "llm:spare"
+    wait_until(lambda: not gateway.workspace.providers["main"].is_down, "the check", seconds=30)
+    assert "27" not in str(main.requests[-1]["body"]["messages"])
+    assert gateway.ask(**QUESTION)["answerer"] == "llm:main"
+
+
+def test_a_provider_that_is_down_is_still_the_last_resort(setup, monkeypatch):
+    gateway, _, spare = setup
+    monkeypatch.setattr("ragward.inference.llm.RECHECK_SECONDS", float("inf"))
+    gateway.workspace.providers["main"].is_down, spare.fault = True, 500
+    assert gateway.ask(**QUESTION)["answerer"] == "llm:main" and spare.requests
+
+
+@pytest.mark.parametrize("start", ["Staff get 27 days of", "## Leave\n\nThe rule is this:\n\n- Staff get"])
+def test_a_reply_that_is_cut_before_its_first_claim_is_a_failure_and_not_a_missing_answer(setup, start):
+    gateway, main, spare = setup
+    for provider in gateway.workspace.providers.values():
+        provider._reasons_untagged = False
+    main.fault, main.reply = "length", start
+    answer = gateway.ask(**QUESTION)
+    assert (answer["answerer"], answer["notice"]) == ("llm:spare", None)
+    spare.fault, spare.reply = "length", start
+    failed = gateway.request("POST", "/v1/query", json=QUESTION)
+    assert failed.status_code == 503 and "Raise answer_tokens" in failed.json()["detail"]
+
+
+def test_reasoning_that_the_gate_would_pass_does_not_reach_the_reader(setup):
+    gateway, main, _ = setup
+    answer = "Staff get 27 days of annual leave. [1]"
+    main.reply = f"{LEAVE} [1] That is it.</think>{answer}"
+    whole = gateway.ask(**QUESTION)
+    assert (whole["answer"], whole["answerer"]) == (answer, "llm:main")
+    with gateway.streaming(**QUESTION) as events:
+        assert [data["text"] for name, data in events if name == "sentence"] == [answer]
 
 
 def test_the_spare_gets_only_what_it_may_receive(setup):

@@ -24,6 +24,7 @@ class RequestFacts(TypedDict, total=False):
     answerer: str
     provider: str
     model: str
+    failed_providers: list[str]
     masked: dict[str, int]
     cause: str
     timings_ms: dict[str, float]

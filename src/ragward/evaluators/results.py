@@ -26,6 +26,7 @@ class Result(BaseModel):
     found: list[str]
     missed: list[str]
     leaked: list[str]
+    untested: list[str] = []  # forbidden ids that name no stored document
     scores: dict[str, Annotated[float, Field(ge=0, le=1)]]
     graded_by: Literal["local", "judge"] | None = None
     answer: str | None = Field(default=None, exclude=True)  # with placeholders, as the log has it
@@ -40,6 +41,10 @@ class EvaluationRun(BaseModel):
     @property
     def leaks(self) -> int:
         return sum(len(result.leaked) for result in self.questions)
+
+    @property
+    def untested(self) -> int:
+        return sum(len(result.untested) for result in self.questions)
 
     def scores(self, measure: str) -> dict[str, float]:
         return {result.id: result.scores[measure] for result in self.questions if measure in result.scores}
@@ -142,6 +147,8 @@ def _failures(
 ) -> Iterator[str]:
     if run.leaks:
         yield f"forbidden documents are readable (leaks: {run.leaks})"
+    if run.untested:
+        yield f"forbidden ids name no stored document, and so test nothing (not tested: {run.untested})"
     means = run.means()
     if "recall" in means and not means["recall"].value:
         yield "no expected document was found"

@@ -27,6 +27,12 @@ class _Endorsed:
     recorded: RecordedAnswer
     answer: str
 
+    @property
+    def wording(self) -> tuple[str, str]:
+        """Equal for the same question and answer, in whatever order their passages were found."""
+        question, answer = (PLACEHOLDER.sub(unnumbered, it) for it in (self.case.question, self.answer))
+        return " ".join(question.casefold().split()), without_markers(answer)
+
 
 @dataclass(frozen=True)
 class Reviewed:
@@ -47,9 +53,10 @@ class Reviewed:
         """The conversations that `[llms.<llm>]` may receive, and how many more it may not."""
         rows = list(self._endorsed())
         sendable = [row for row in rows if may_send(row.recorded.rights, llm, row.recorded.nodes)]
-        conversations = [_conversation(row, instructions) for row in sendable]
-        self._record("exported", sendable, {"provider": f"llm:{llm}"})
-        return conversations, len(rows) - len(sendable)
+        distinct = {row.wording: row for row in sendable}  # many people can vote for one answer
+        self._record("exported", sendable, {"provider": f"llm:{llm}", "rows": len(distinct)})
+        conversations = [_conversation(row, instructions) for row in distinct.values()]
+        return conversations, len({row.wording for row in rows} - distinct.keys())
 
     def calibration(self, threshold: float | None) -> Calibration:
         """An edit may be a matter of style, so edited answers count neither way."""
@@ -68,7 +75,7 @@ class Reviewed:
             if (answer := _endorsed_text(case)) and recorded and recorded.nodes:
                 yield _Endorsed(case, asker, recorded, answer)
 
-    def _record(self, outcome: str, rows: Sequence[_Endorsed], facts: dict[str, str]) -> None:
+    def _record(self, outcome: str, rows: Sequence[_Endorsed], facts: dict[str, object]) -> None:
         documents = DocumentRef.of_nodes(
             {node.id: node for row in rows for node in row.recorded.nodes}.values()
         )

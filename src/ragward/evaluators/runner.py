@@ -93,6 +93,7 @@ class EvaluationRunner:
             found=found,
             missed=[name for name in question.expected if name not in found],
             leaked=[name for name in question.forbidden if name in found or reader.document(name)],
+            untested=sorted(set(question.forbidden) - self.documents.find(question.forbidden).keys()),
             scores=ranking_scores(found, question.expected) if question.expected else {},
         )
 

@@ -48,6 +48,13 @@ class Tuning:
         change = self.held_out.comparison and self.held_out.comparison.changes["ndcg"]
         return bool(change and change.value > 0 and change.excludes_zero)
 
+    @property
+    def only_finds_more(self) -> bool:
+        """Whether the best is today's ranking with a `top_k` that raises the held-out recall."""
+        (today, _), (before, after) = self.trials[0], self.recall_at_top_k
+        deeper = today.retrieval.model_copy(update={"top_k": self.best.retrieval.top_k})
+        return self.best == replace(today, retrieval=deeper) and after >= before + _LEAST_GAIN
+
     def to_json(self) -> dict[str, Any]:
         return {
             "settings": self.best.settings(),

@@ -242,7 +242,7 @@ class Workspace:
             self.checker,
             self.indexer,
             self.models,
-            lambda name: self.providers[name],
+            self._provider,
         )
         return Enforcement(self.snapshots, self.rate_limit, parts)
 
@@ -268,14 +268,20 @@ class Workspace:
 
         planner, retry = Planner(self.models, self.settings.writers), self.settings.faithfulness.retry
         return Pipeline(
-            self.enforcement, self.questions, planner, self.workers, Cases(self.audit).hold, retry
+            self.enforcement,
+            self.questions,
+            planner,
+            self.workers,
+            Cases(self.audit).hold,
+            retry,
+            self._provider,
         )
 
     @part
     def tasks(self) -> Tasks:
         from ragward.gateway.chat.tasks import Tasks
 
-        return Tasks(self.enforcement, list(self.settings.writers), self.workers)
+        return Tasks(self.enforcement, list(self.settings.writers), self.workers, self._provider)
 
     @part
     def reviews(self) -> ReviewService:
@@ -283,6 +289,9 @@ class Workspace:
         from ragward.compliance.review.service import ReviewService
 
         return ReviewService(Cases(self.audit), self.enforcement)
+
+    def _provider(self, name: str) -> Provider:
+        return self.providers[name]
 
     def _open_index(self, version: IndexVersion) -> Index:
         from ragward.stores.indexes.factory import open_index

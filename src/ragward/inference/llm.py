@@ -17,14 +17,13 @@ from ragward.inference import completions
 from ragward.inference.endpoint import headers_for, route
 from ragward.inference.llm_settings import LlmSettings
 from ragward.inference.reasoning import ReasoningFilter
-from ragward.inference.usage import Usage
+from ragward.inference.usage import OUT_OF_TOKENS, Usage
 
 logger = logging.getLogger(__name__)
 
 Message = dict[str, str]
 
 RECHECK_SECONDS = 10
-OUT_OF_TOKENS = "reached its token limit before it had answered. Raise answer_tokens."
 _CONNECT_SECONDS = 5
 _SILENCE_SECONDS = 4  # a failure that comes sooner costs the next request little
 _CHARACTERS_PER_TOKEN_AT_MOST = 16

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from ragward.common.replies import TokenUsage
 
+OUT_OF_TOKENS = "reached its token limit before it had answered. Raise answer_tokens."
+
 
 @dataclass
 class Usage:

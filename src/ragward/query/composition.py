@@ -25,7 +25,7 @@ class Composition:
             self._last_failed |= not checked.may_leave
             self._waiting.append(checked)
             return []
-        waits = not verdict.is_claim or _leads_in(verdict)
+        waits = not states_something(verdict)
         if self._last_failed and waits:  # what they introduced is gone
             self._waiting = [it for it in self._waiting if not it.may_leave]
         self._last_failed = False
@@ -39,6 +39,10 @@ class Composition:
         """Closing remarks, such as what the sources do not say."""
         has_claim = self._has_claim or any(it.may_leave and it.verdict.is_claim for it in self._waiting)
         return self._waiting if has_claim and not self._last_failed else []
+
+
+def states_something(verdict: Verdict) -> bool:
+    return verdict.is_claim and not _leads_in(verdict)
 
 
 def _repeats(verdict: Verdict, last: Verdict) -> bool:

@@ -9,7 +9,9 @@ from ragward.enforcement.access import RequestAccess
 from ragward.enforcement.gate import Checked, Gate
 from ragward.enforcement.redactor import Prompt
 from ragward.guards.faithfulness.claims import ClaimSplitter
-from ragward.query.composition import Composition
+from ragward.inference.usage import OUT_OF_TOKENS
+from ragward.query.composition import Composition, states_something
+from ragward.query.failover import Failover, HealthOf
 from ragward.query.plans import Plan
 from ragward.query.prompts import retry_prompt
 
@@ -18,15 +20,19 @@ class AnswerDraft:
     plan: Plan
     gate: Gate
 
-    def __init__(self, access: RequestAccess, plans: Sequence[Plan], retry: bool) -> None:
+    def __init__(
+        self, access: RequestAccess, plans: Sequence[Plan], retry: bool, health_of: HealthOf
+    ) -> None:
         self.unsent: list[Checked] = []
-        self._access, self._plans, self._retry = access, plans, retry
+        self.cut_short = False
+        self._access, self._plans, self._retry, self._health_of = access, plans, retry, health_of
 
     async def write(self, streaming: bool) -> AsyncGenerator[list[Checked]]:
         """The parts that may leave before the answer is whole. The others gather in `unsent`."""
-        audit, failures, has_sent = self._access.audit, [], False
-        for plan in self._plans:
-            self.plan = plan
+        audit, plans, has_sent = self._access.audit, {plan.llm: plan for plan in self._plans}, False
+        failover = Failover(list(filter(None, plans)), self._health_of, audit)
+        for llm in [None] if None in plans else failover:
+            self.plan = plan = plans[llm]
             audit.text["question"], audit.facts["answerer"] = plan.question.text, plan.answerer
             audit.sources, self.unsent, composition = plan.nodes, [], Composition()
             try:
@@ -36,10 +42,10 @@ class AnswerDraft:
                         if streaming and self.gate.streams and self.unsent:
                             ready, self.unsent, has_sent = self.unsent, [], True
                             yield ready
+                if self.cut_short and not any(map(states_something, self.gate.verdicts)):
+                    raise LlmFailedError(f"{plan.answerer} {OUT_OF_TOKENS}")
             except LlmFailedError as failure:
-                failures.append(failure.detail)
-                if has_sent or plan is self._plans[-1]:
-                    raise LlmFailedError(" ".join(failures)) from None
+                failover.failed(str(llm), failure, is_final=has_sent)
             else:
                 self.unsent += composition.finish()
                 return
@@ -77,8 +83,9 @@ class AnswerDraft:
             async for text in texts:
                 for segment in splitter.feed(text):
                     yield await self.gate.check(segment)
+        self.cut_short = self._access.usage.cut_short  # before a call to the judge can change it
         # Half a sentence can lack the condition that made it true.
-        for segment in splitter.finish()[: -1 if self._access.usage.cut_short else None]:
+        for segment in splitter.finish()[: -1 if self.cut_short else None]:
             yield await self.gate.check(segment)
 
 

@@ -12,6 +12,7 @@ from ragward.enforcement.entry import Enforcement
 from ragward.enforcement.release import Released
 from ragward.query import wording
 from ragward.query.draft import AnswerDraft
+from ragward.query.failover import HealthOf
 from ragward.query.plans import Planner
 from ragward.query.questions import Questions
 from ragward.query.requests import Query
@@ -25,6 +26,7 @@ class Pipeline:
     workers: Workers
     hold: Callable[[str], None]  # puts a request in the review queue
     retry: bool
+    health_of: HealthOf
 
     async def answer(self, query: Query, audit: RequestAudit) -> Answer:
         [answer] = [event async for event in self.events(query, audit, streaming=False)]
@@ -42,7 +44,7 @@ class Pipeline:
             found = await run(self.questions.retrieve, access, question, query.filters, query.top_k)
             plans = await run(self.planner.plans, access, question, found)
             if plans:
-                draft = AnswerDraft(access, plans, self.retry)
+                draft = AnswerDraft(access, plans, self.retry, self.health_of)
                 async with aclosing(draft.write(streaming)) as parts:
                     async for checked in parts:
                         sent.append(await access.release(checked))
@@ -77,7 +79,7 @@ class Pipeline:
             answer.citations = [citation for part in parts for citation in part.citations]
             faithfulness.claims = [claim for part in parts for claim in part.claims]
             answer.masked = masking
-            answer.notice = wording.notice(unsupported, removed > 0, access.usage.cut_short)
+            answer.notice = wording.notice(unsupported, removed > 0, draft.cut_short)
         answer.faithfulness, answer.answerer = faithfulness, draft.plan.answerer
         answer.usage = access.usage.tokens()
         return answer

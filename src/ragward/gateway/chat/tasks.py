@@ -13,6 +13,7 @@ from ragward.enforcement.access import RequestAccess
 from ragward.enforcement.entry import Enforcement
 from ragward.enforcement.redactor import Prompt
 from ragward.gateway.chat.requests import ChatMessage
+from ragward.query.failover import Failover, HealthOf
 
 _MOST_CHARACTERS = 20_000
 _TITLE_WORDS = 7
@@ -27,6 +28,7 @@ class Tasks:
     enforcement: Enforcement
     llms: Sequence[str]
     workers: Workers
+    health_of: HealthOf
 
     async def run(self, messages: Sequence[ChatMessage], audit: RequestAudit) -> tuple[str, TokenUsage]:
         with audit.recording_failure():
@@ -34,7 +36,7 @@ class Tasks:
             prompt = await self.workers.run(_masked, access, messages)
             audit.text["prompt"] = [{"role": role, "content": text.text} for role, text in prompt]
             llms = await self.workers.run(lambda: list(filter(access.may_send, self.llms)))
-            reply = await _generate(access, llms, prompt) if llms else _without_llm(prompt)
+            reply = await _generate(access, Failover(llms, self.health_of, audit), prompt)
             return await access.release_housekeeping(reply), access.usage.tokens()
 
 
@@ -47,14 +49,13 @@ def _masked(access: RequestAccess, messages: Sequence[ChatMessage]) -> Prompt:
     return list(zip(roles, map(access.redactor.typed, access.scan(texts)), strict=True))
 
 
-async def _generate(access: RequestAccess, llms: Sequence[str], prompt: Prompt) -> str:
-    failures = []
-    for llm in llms:
+async def _generate(access: RequestAccess, failover: Failover, prompt: Prompt) -> str:
+    for llm in failover:
         try:
             return "".join([text async for text in access.send(llm, prompt)])
         except LlmFailedError as failure:
-            failures.append(failure.detail)
-    raise LlmFailedError(" ".join(failures))
+            failover.failed(llm, failure)
+    return _without_llm(prompt)  # there was none to try
 
 
 def _without_llm(prompt: Prompt) -> str:

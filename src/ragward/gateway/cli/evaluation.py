@@ -203,16 +203,18 @@ def _render_tuning(found: Tuning) -> str:
         f"Settings tried: {len(found.trials)}{'' if found.finished else ', until the time ran out'}.",
         "The best, on the questions that were not tuned on:",
         render_assessment(found.held_out),
-        f"Recall@{today.retrieval.top_k} is {before:.3f} today; "
-        f"Recall@{best.retrieval.top_k} would be {after:.3f}.",
-        "That ranks better than today's settings."
-        if found.is_better
-        else "That is no evidence of a better ranking, so today's settings can stay.",
-        "",
-        _toml(best.settings()),
     ]
-    if best.chunk_tokens != today.chunk_tokens:
-        lines.append("# Then run `ragward index build` and `ragward index promote`.")
+    top_k = best.retrieval.top_k
+    recall = f"Recall@{today.retrieval.top_k} is {before:.3f} today; Recall@{top_k} would be {after:.3f}."
+    if found.is_better:
+        lines += [recall, "That ranks better than today's settings.", "", _toml(best.settings())]
+        if best.chunk_tokens != today.chunk_tokens:
+            lines.append("# Then run `ragward index build` and `ragward index promote`.")
+    elif found.only_finds_more:
+        lines += [recall, "No other ranking was better, but more passages find more.", ""]
+        lines.append(_toml({"retrieval": {"top_k": top_k}}))
+    else:
+        lines.append("That is no evidence of a better ranking, so today's settings can stay.")
     return "\n".join(lines)
 
 

@@ -55,7 +55,8 @@ def render_assessment(assessment: Assessment) -> str:
     run, worse = assessment.run, assessment.comparison.worse if assessment.comparison else []
     leaks = [f"{result.user} can read {name}" for result in run.questions for name in result.leaked]
     lines = [
-        f"Index version {run.index_version}, top {run.top_k} passages, leaks: {run.leaks}",
+        f"Index version {run.index_version}, top {run.top_k} passages, leaks: {run.leaks}"
+        + (f", not tested: {run.untested}" if run.untested else ""),
         table(assessment.table()),
         *_listed("Leaks:", leaks),
         *_listed("Got worse:", [f"{it.question} ({it.user}): {it.falls}" for it in worse]),
