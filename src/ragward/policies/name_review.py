@@ -40,6 +40,8 @@ def name_mistakes(
     yield from look_alikes(written | dict.fromkeys(_missed_spellings(written, callers), "a caller's token"))
 
     roles = {membership.role for membership in policy.memberships}
+    groups = sorted(name.removeprefix("group:") for name in seen if name.startswith("group:"))
+    leaves = {_leaf(group): group for group in groups}
     in_rules = {rule.subject for rule in policy.rules}
     for name in sorted(written.keys() - seen - {EVERYONE}, key=lambda name: (name not in denied, name)):
         kind, _, rest = name.partition(":")
@@ -52,7 +54,7 @@ def name_mistakes(
             if name in denied and name not in known.llms:
                 yield f"{place}: the settings have no {name}, so the deny on it does nothing"
         elif name in denied and (seen or advice):
-            hint = (kind == "group" and _nearest_group(rest, seen)) or advice
+            hint = (kind == "group" and _nearest_group(rest, leaves)) or advice
             yield f"{place}: no caller so far has had {name}, so the deny on it has matched nobody{hint}"
         elif kind == "user" and advice:  # a group in another form may be a role at the provider
             yield f"{place}: {name} matches nobody{advice}"
@@ -84,9 +86,12 @@ def _missed_spellings(written: Collection[str], callers: Collection[frozenset[st
     return sorted(missed)
 
 
-def _nearest_group(group: str, seen: Collection[str]) -> str:
-    others = sorted(name.removeprefix("group:") for name in seen if name.startswith("group:"))
-    leaf = folded(group.rpartition("/")[2])
-    close = [other for other in others if folded(other.rpartition("/")[2]) == leaf]
-    close = close or difflib.get_close_matches(group, others, n=1, cutoff=0.85)
-    return f". Callers have group:{close[0]}" if close else ""
+def _leaf(group: str) -> str:
+    return folded(group.rstrip("/").rpartition("/")[2])
+
+
+def _nearest_group(group: str, leaves: Mapping[str, str]) -> str:
+    leaf = _leaf(group)
+    candidates = [other for other in leaves if other[:1] == leaf[:1]]  # comparing with all would take seconds
+    close = difflib.get_close_matches(leaf, candidates, n=1, cutoff=0.85)
+    return f". Callers have group:{leaves[close[0]]}" if close else ""
