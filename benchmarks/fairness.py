@@ -15,7 +15,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from itertools import count
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -26,6 +25,7 @@ from ragward.gateway.workspace import Workspace
 from tests.support.gateway import Client, gateway_process, local_sign_in
 
 MEMORY_CAP = 2_500_000_000
+LONGEST_LOAD_SECONDS = 40
 REPEATS = 4  # of each oversized request, sent at once
 TOPICS = ("leave", "travel", "parking", "laptop", "pension", "training", "overtime", "expenses")
 OFFICES = ("London", "Leeds", "Dublin")
@@ -91,17 +91,19 @@ def stalled_connections(url: str) -> Iterator[list[Send]]:
         yield [stall] * 256
 
 
-def measure(client: Client, pid: int, sends: list[Send]) -> tuple[float, Counter[int], float]:
-    """The other user's worst wait, the replies, and the gateway's CPU-seconds for each of `sends`."""
-    before = cpu_seconds(pid)
-    with ThreadPoolExecutor(len(sends)) as pool:
-        replies = [pool.submit(send) for send in sends]
-        waits = [search_seconds(client)]
-        while not all(reply.done() for reply in replies):
-            waits.append(search_seconds(client))
+def measure(client: Client, pid: int, sends: list[Send]) -> tuple[list[float], Counter[int | str], float]:
+    """The other user's waits, the replies, and the gateway's CPU-seconds for each of `sends`."""
+    before, deadline = cpu_seconds(pid), time.monotonic() + LONGEST_LOAD_SECONDS
+    pool = ThreadPoolExecutor(len(sends))
+    replies = [pool.submit(send) for send in sends]
+    pool.shutdown(wait=False)
+    waits = [search_seconds(client)]
+    while not all(reply.done() for reply in replies) and time.monotonic() < deadline:
+        waits.append(search_seconds(client))
     # The other user's searches are left in, so this is an upper bound.
     cost = (cpu_seconds(pid) - before) / len(sends)
-    return max(*waits, search_seconds(client)), Counter(reply.result() for reply in replies), cost
+    waits.append(search_seconds(client))  # stalled connections are all open only now
+    return waits, Counter(reply.result() if reply.done() else "unfinished" for reply in replies), cost
 
 
 def rows(client: Client, pid: int, only: str) -> Iterator[tuple[str, ...]]:
@@ -109,9 +111,9 @@ def rows(client: Client, pid: int, only: str) -> Iterator[tuple[str, ...]]:
         for topic in TOPICS:
             rule = f"Staff in {office} send each {topic} request to a manager, who approves it in a week. "
             client.put(f"{office}/{topic}", rule + f"The {topic} desk keeps the records for six years.")
-    search = partial(search_seconds, client)
-    rest = statistics.median(search() for _ in range(15))
-    yield "none (median)", "", f"{rest:.3f} s", "1", ""
+    _, *at_rest = (search_seconds(client) for _ in range(21))
+    rest = statistics.median(at_rest)
+    yield f"none: the median search takes {rest * 1000:.0f} ms", "", "1.0", f"{max(at_rest) / rest:.1f}", ""
     with stalled_connections(client.url) as stalled:
         loads = [
             *oversized(client),
@@ -119,15 +121,11 @@ def rows(client: Client, pid: int, only: str) -> Iterator[tuple[str, ...]]:
             ("13 questions of 4,000 characters of names, with four such turns", questions_of_names(client)),
         ]
         for name, sends in (load for load in loads if only in load[0]):
-            worst, statuses, cost = measure(client, pid, sends)
+            waits, statuses, cost = measure(client, pid, sends)
             replies = ", ".join(f"{number} × {status}" for status, number in statuses.items())
-            yield (
-                name,
-                replies,
-                f"{worst:.2f} s",
-                f"{worst / rest:.1f}",
-                "" if 200 in statuses else f"{cost:.3f}",
-            )
+            is_refused = not statuses.keys() & {200, "unfinished"}
+            ratios = (f"{wait / rest:.1f}" for wait in (statistics.median(waits), max(waits)))
+            yield name, replies, *ratios, f"{cost:.3f}" if is_refused else ""
 
 
 def main() -> None:
@@ -144,12 +142,13 @@ def main() -> None:
         body = list(rows(Client(server.url, local_sign_in(workspace)), server.pid, only))
         peak = memory(server.pid, "VmHWM")
     print_table(
-        f"{os.cpu_count()} cores; peak memory {peak / 1e9:.2f} GB under a cap of {MEMORY_CAP / 1e9} GB",
+        f"Waits as multiples of the median at rest, on {os.cpu_count()} cores. "
+        f"Peak memory {peak / 1e9:.2f} GB under a cap of {MEMORY_CAP / 1e9} GB",
         [
             "one client's load",
             "its replies",
-            "another's worst wait",
-            "times at rest",
+            "another's median wait",
+            "worst wait",
             "CPU-s a refusal",
         ],
         body,

@@ -55,7 +55,7 @@ def test_a_question_does_not_wait_for_a_whole_ingestion():
 def test_users_take_turns_however_many_calls_each_has():
     many = [rows(mark, 90, 90) for mark in range(4)]
     batches = batches_of(*many, rows(9, 90, 90), users=["ann"] * 4 + ["bo"])
-    assert [place for place, batch in enumerate(batches) if batch == [9]] == [2, 4]
+    assert [place for place, batch in enumerate(batches) if batch == [9]] == [1, 3]
 
 
 def test_results_come_in_the_order_given():

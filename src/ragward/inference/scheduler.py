@@ -39,6 +39,7 @@ class Scheduler:
         self._calls: deque[_Call] = deque()
         self._lock = threading.Lock()
         self._busy = 0
+        self._served_last: str | None = None
 
     def run(self, compute: Compute, rows: Sequence[Row]) -> list[Floats]:
         if not rows:
@@ -74,14 +75,15 @@ class Scheduler:
             if not self._calls:
                 self._busy -= 1
                 return None
+            self._calls = deque(sorted(self._calls, key=lambda call: call.user == self._served_last))
             first = self._calls[0]
             items = [first.waiting.pop()]
             for call in self._calls:
                 while call.compute == first.compute and call.waiting and self._fits(items, call.waiting[-1]):
                     items.append(call.waiting.pop())
             self._calls.rotate(-1)
-            waiting = (call for call in self._calls if call.waiting)
-            self._calls = deque(sorted(waiting, key=lambda call: call.user == first.user))
+            self._calls = deque(call for call in self._calls if call.waiting)
+            self._served_last = first.user
             return first.compute, items
 
     def _fits(self, items: list[_Item], another: _Item) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 
+import numpy as np
 from starlette.requests import Request
 from starlette.types import Message, Receive
 
@@ -72,15 +73,17 @@ class Body:
             await self._request.state.admission.enter_heavy()
 
 
-def require_few_values(document: bytes | str, byte_limit: int) -> None:
+def require_few_values(body: bytes, byte_limit: int) -> None:
     """Parsing holds up every thread, for a time that goes by the number of values and not by their size."""
     most_values = max(byte_limit, _USUAL_LIMIT) // 10
     most_keys = most_values // 5
-    if isinstance(document, bytes):
-        document = document.decode(json.detect_encoding(document), "replace")
-    pieces = document.replace("\\\\", "").replace('\\"', "").split('"', 2 * (most_values + most_keys))
-    bare = "".join(pieces[::2])  # all that is outside strings
-    if bare.count(",") > most_values or sum(map(bare.count, ":[{")) > most_keys:
+    if not (encoding := json.detect_encoding(body)).startswith("utf-8"):
+        body = body.decode(encoding, "replace").encode()
+    # NumPy lets other threads run meanwhile.
+    codes = np.frombuffer(body.replace(b"\\\\", b"").replace(b'\\"', b""), np.uint8)
+    outside_strings = ~np.logical_xor.accumulate(codes == ord('"'))
+    commas, *openers = (np.count_nonzero((codes == mark) & outside_strings) for mark in b",:[{")
+    if commas > most_values or sum(openers) > most_keys:
         raise InvalidInputError(
             f"JSON may hold {most_values:,} values, and {most_keys:,} keys, objects and lists. Send fewer."
         )

@@ -77,6 +77,8 @@ def serve(
             timeout_graceful_shutdown=workspace.settings.server.drain_seconds,
         )
         gc.freeze()  # or full collections walk every library's objects while requests wait
+        # A search retakes the GIL after each of many reads, by default waiting 5 ms for a busy thread.
+        sys.setswitchinterval(0.0005)
         listener.listen(config.backlog)
         address = f"[{host}]" if ":" in host else host
         say(f"Ragward is serving on http://{address}:{listener.getsockname()[1]}")
