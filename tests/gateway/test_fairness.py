@@ -233,6 +233,7 @@ REFUSED = [
     ("PUT /v1/documents/x", DOCUMENT | {"metadata": {TYPED: {}}}, "metadata.<key>: must be text or"),
     ("PUT /v1/documents/x/access", {"tags": {TYPED: "a"}}, "<value> cannot be a tag"),
     ("PUT /v1/files/a.md?readers=Zq'078-05-1120", "", "is not a name"),
+    ("POST /v1/compliance/policy-diff", {"policy": "p, everyone, read, `zq`, *, allow"}, "`key='two words'`"),
     ("PUT /v1/files/a.zq", "", "not a kind of file"),
     ("PUT /v1/files/zq.pdf", "", "damaged"),
 ]
@@ -240,7 +241,7 @@ REFUSED = [
 
 @pytest.mark.parametrize(("route", "body", "cause"), REFUSED, ids=lambda value: str(value)[:30])
 def test_a_refusal_names_its_cause_and_shows_no_internals_or_value(served, route, body, cause):
-    reply = send(served, route, body).text
+    reply = send(served, route, body, (*PUBLISHER, "compliance")).text
     assert cause in reply
     leaks = "zq 078-05 pydantic function- constrained instance validation input_ [key] list[ turn range"
     assert [leak for leak in leaks.split() if leak in reply.lower()] == []

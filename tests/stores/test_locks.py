@@ -73,6 +73,7 @@ def test_a_gateway_that_goes_silent_loses_the_audit_lock_and_its_record(log, oth
 
 
 def test_one_that_stops_within_a_statement_fails_a_request_and_then_loses_the_lock(log, other, monkeypatch):
+    before = verify(log).records
     monkeypatch.setattr(log.database, "_idle_seconds", 0.5)
     with pytest.raises(PartFailedError, match="database error"), other.write("audit") as connection:
         connection.exec_driver_sql("CREATE TEMPORARY TABLE rows (n int) ON COMMIT DROP")
@@ -82,6 +83,7 @@ def test_one_that_stops_within_a_statement_fails_a_request_and_then_loses_the_lo
         monkeypatch.undo()
         log.append(event())
         connection.exec_driver_sql("SELECT 1")
+    assert verify(log).records == before + 1
 
 
 def test_long_work_keeps_its_lock(other):

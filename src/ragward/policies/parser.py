@@ -75,7 +75,7 @@ def _next_cell(text: str, separator: str) -> tuple[str, str]:
     if comment := re.search(r"\s#", cell):
         cell, rest = cell[: comment.start()], ""
     if re.search('["“”]', cell):
-        raise InvalidInputError('a stray quote. Put straight quotes around the whole value: "group:a,b".')
+        raise InvalidInputError('a stray quote. Put straight quotes around the whole value: `"group:a,b"`.')
     return cell, rest
 
 
@@ -108,7 +108,7 @@ def _membership(cells: list[str], line: int) -> Membership:
 
 
 def _wrong_count(form: str, cells: list[str], expected: int) -> str:
-    hint = ' Quote a name that has commas: "group:CN=HR,OU=Staff".' if len(cells) > expected else ""
+    hint = ' Quote a name that has commas: `"group:CN=HR,OU=Staff"`.' if len(cells) > expected else ""
     return f"expected `{form}`, but found {len(cells) + 1} values.{hint}"
 
 
@@ -139,7 +139,7 @@ def _scope(text: str) -> Scope:
         if not found or not found[0].strip().isprintable():
             raise InvalidInputError(
                 f"the scope {text[:60]!a} is neither * nor key=value conditions apart by spaces. "
-                "Values have no wildcards or lists; write one with spaces as key='two words'."
+                "Values have no wildcards or lists; write one with spaces as `key='two words'`."
             )
         key = found[1].lower()
         if key in conditions:

@@ -179,9 +179,8 @@ def _postgres_engine(url: URL) -> Engine:
             pool_pre_ping=True,
             pool_size=8,
             max_overflow=24,
-            connect_args={
-                "prepare_threshold": None
-            },  # behind a pooler, the next transaction is in another session
+            # Behind a pooler, the next transaction runs in another session.
+            connect_args={"prepare_threshold": None},
         )
     except ModuleNotFoundError:
         raise ConfigurationError('PostgreSQL needs its driver: pip install ".[postgres]"') from None

@@ -37,9 +37,10 @@ _STATUSES = (  # subclasses first
     (errors.RagwardError, 503),
 )
 _PATH = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[/\\]\S+[/\\]\S*[^\s.,:;]")
-# Messages quote what was typed as a Python literal. A suggestion is our own word, and so may be a plain key.
+# Messages quote what was typed as a Python literal. Examples, suggestions and plain keys stay.
 _QUOTED = re.compile(
-    rf"""(did you mean '[^']*'|unknown key '{PLAIN_KEY}')|(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+    rf"""(`[^`]*`|did you mean '[^']*'|unknown key '{PLAIN_KEY}')"""
+    r"""|(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 )
 _OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
