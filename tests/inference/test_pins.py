@@ -17,7 +17,7 @@ from ragward.gateway.settings import Settings
 from ragward.gateway.workspace import Workspace
 from ragward.inference.models import Models
 from ragward.inference.provenance import PINS, SOURCE, provenance
-from ragward.inference.settings import ModelSettings
+from ragward.inference.settings import MULTILINGUAL, ModelSettings
 from ragward.inference.store import ModelStore
 
 EMBEDDER = ModelSettings().embedder
@@ -77,5 +77,5 @@ def test_an_empty_cache_is_filled_from_the_pins(tmp_path):
     subprocess.run(command, env=os.environ | empty, cwd=tmp_path, check=True)
     found = [json.loads(path.read_text()) for path in tmp_path.glob(f"cache/ragward/models/*/{SOURCE}")]
     assert {it["revision"]: it["files"] for it in found} == {
-        it["revision"]: it["files"] for it in PINS.values()
+        it["revision"]: it["files"] for name, it in PINS.items() if name not in MULTILINGUAL.values()
     }

@@ -1,11 +1,15 @@
 """Making a folder into a workspace."""
 
+import json
+from collections.abc import Sequence
 from pathlib import Path
+from textwrap import indent
 
 from sqlalchemy import update
 
 from ragward.common.errors import ConfigurationError
 from ragward.common.keys import KeyFile, Keyring, write_private
+from ragward.common.language import ENGLISH
 from ragward.gateway.settings import SETTINGS_FILE
 from ragward.policies.policy import starter_policy
 from ragward.stores.current_key import FINGERPRINT
@@ -18,6 +22,9 @@ DATA_FOLDER = "data"
 
 _STARTER_SETTINGS = """\
 # Every setting has a default; docs/settings.md lists them all. RAGWARD_<SECTION>__<KEY> overrides one.
+
+# The languages of your documents and questions. Any but English takes larger models.
+{languages}
 
 # With no LLM, answers are quoted from the documents. Providers are tried in order.
 # [llms.main]
@@ -39,12 +46,16 @@ _STARTER_SETTINGS = """\
 """
 
 
-def write_starter_files(home: Path) -> None:
+def write_starter_files(home: Path, languages: Sequence[str] = (ENGLISH,)) -> None:
     """Whatever is already there is kept."""
+    section = f"[models]\nlanguages = {json.dumps(languages)}"
+    settings = _STARTER_SETTINGS.format(
+        languages=section if set(languages) - {ENGLISH} else indent(section, "# ")
+    )
     try:
         home.mkdir(parents=True, exist_ok=True)
         (home / DATA_FOLDER).mkdir(mode=0o700, exist_ok=True)
-        for name, text in ((SETTINGS_FILE, _STARTER_SETTINGS), (POLICY_FILE, starter_policy())):
+        for name, text in ((SETTINGS_FILE, settings), (POLICY_FILE, starter_policy())):
             if not (home / name).exists():
                 (home / name).write_text(text, encoding="utf-8")
     except OSError as error:

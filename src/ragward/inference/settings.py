@@ -3,11 +3,18 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from ragward.common.language import ENGLISH, Languages
 from ragward.common.strict import StrictModel, WebAddress
 
 CPU_PROVIDER = "CPUExecutionProvider"
+# What takes the place of a default when `languages` holds more than English.
+MULTILINGUAL = {
+    "embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "entailment": "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+    "reranker": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+}
 
 
 class RemoteEmbedderSettings(StrictModel):
@@ -24,6 +31,11 @@ class RemoteEmbedderSettings(StrictModel):
 class ModelSettings(StrictModel):
     """A model is a Hugging Face name, or a folder's path that is absolute or starts with `./`."""
 
+    languages: Languages = Field(
+        (ENGLISH,),
+        description="The ISO 639-1 codes of your documents and questions, the commonest first. "
+        "Any but `en` changes the default models to [multilingual ones](languages.md).",
+    )
     embedder: str = Field(
         "sentence-transformers/all-MiniLM-L6-v2",
         min_length=1,
@@ -60,6 +72,17 @@ class ModelSettings(StrictModel):
     precision: Literal["auto", "int8", "float32"] = Field(
         "auto", description="Of the weights. `auto` is int8 on the CPU and float32 on other providers."
     )
+
+    @model_validator(mode="after")
+    def _cover_languages(self) -> "ModelSettings":
+        if self.is_multilingual:
+            chosen = {role: name for role, name in MULTILINGUAL.items() if role not in self.model_fields_set}
+            vars(self).update(chosen)  # the model is frozen
+        return self
+
+    @property
+    def is_multilingual(self) -> bool:
+        return self.languages != (ENGLISH,)
 
     @property
     def quantised(self) -> bool:

@@ -13,12 +13,23 @@ port_option = click.option("--port", default=8000, show_default=True, type=click
 
 @click.command()
 @click.argument("folder", required=False, type=folder_type)
-def init(folder: Path | None) -> None:
+@click.option(
+    "--language", "languages", multiple=True, metavar="CODE", help="Beside English, such as de. Repeatable."
+)
+def init(folder: Path | None, languages: tuple[str, ...]) -> None:
     """Make a workspace, with starter settings and policy."""
-    from ragward.gateway.settings import default_home
+    from ragward.common.language import ENGLISH
+    from ragward.common.strict import validate
+    from ragward.gateway.home import write_starter_files
+    from ragward.gateway.settings import SETTINGS_FILE, default_home, load_settings
     from ragward.gateway.workspace import Workspace
+    from ragward.inference.settings import ModelSettings
 
     home = folder.absolute() if folder else default_home()
+    wanted = validate(ModelSettings, {"languages": " ".join([*languages, ENGLISH])}, "--language").languages
+    write_starter_files(home, wanted)
+    if set(wanted) - {ENGLISH, *load_settings(home).models.languages}:
+        raise click.ClickException(f"{home / SETTINGS_FILE} is already there. Set [models] languages in it.")
     with Workspace.create(home, operator()) as workspace:
         if not workspace.policies.is_published():
             workspace.policies.publish_file(operator())
