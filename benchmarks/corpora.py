@@ -1,8 +1,9 @@
 """The public corpora as nodes in a real index, for the benchmarks of retrieval and abstention."""
 
 import argparse
+import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,17 +13,19 @@ import numpy as np
 from benchmarks.indexes import empty_index
 from benchmarks.support import data_path, rows
 from ragward.common.digest import digest
+from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.spans import MarkedText
 from ragward.inference.embedder import Embedder
 from ragward.ingestion.chunking import Chunker
 from ragward.ingestion.content import Content, content_from_text
+from ragward.ingestion.marking import mark_content
 from ragward.ingestion.readers import read
 from ragward.ingestion.settings import IngestionSettings
 from ragward.stores.content import MarkedContent, MarkedSection
 from ragward.stores.indexes.base import Index
 from ragward.stores.nodes import Node
 from tests.support.indexes import put
-from tests.support.retrieval import entry_for, node_of
+from tests.support.retrieval import chunk_of, entry_for, node_of
 
 
 @dataclass(frozen=True)
@@ -54,17 +57,31 @@ def questions(name: str) -> list[Question]:
     ]
 
 
-def nodes(name: str, embedder: Embedder) -> list[Node]:
-    """Cut by the product's chunker. Each passage of a retrieval set is a document, as a record would be."""
+def nodes(name: str, embedder: Embedder, contents: Mapping[str, MarkedContent] | None = None) -> list[Node]:
+    """Cut by the product's chunker. Each passage of a retrieval set is a document, as a record would be.
+
+    Personal data is taken for ordinary words, unless `contents` come from `scanned`.
+    """
+    contents = contents or unmarked(dict(documents(name)))
     chunker = Chunker(embedder.count_tokens, embedder.window)
     return [
         node_of(document_id, ordinal, chunk)
-        for document_id, content in _documents(name)
-        for ordinal, chunk in enumerate(chunker.chunks(_unmarked(content)))
+        for document_id, content in contents.items()
+        for ordinal, chunk in enumerate(chunker.chunks(content))
     ]
 
 
-def _documents(name: str) -> Iterator[tuple[str, Content]]:
+def scanned(plain: Mapping[str, Content], detector: PiiDetector, cache: Path) -> dict[str, MarkedContent]:
+    """The documents with their personal data marked, as ingestion stores them."""
+    path = cache / f"{digest(list(plain), detector.fingerprint)}.json"
+    if not path.exists():
+        marked = {key: mark_content(detector, content).to_json() for key, content in plain.items()}
+        cache.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(marked))
+    return {key: MarkedContent.from_json(stored) for key, stored in json.loads(path.read_text()).items()}
+
+
+def documents(name: str) -> Iterator[tuple[str, Content]]:
     if name == "handbook":
         for path in sorted(data_path(name).rglob("*.md")):
             [content] = read(path.read_bytes(), path.name, IngestionSettings())
@@ -72,6 +89,10 @@ def _documents(name: str) -> Iterator[tuple[str, Content]]:
     else:
         for row in rows(f"retrieval/{name}/corpus.jsonl"):
             yield row["id"], content_from_text(row["title"], row["text"])
+
+
+def unmarked(plain: Mapping[str, Content]) -> dict[str, MarkedContent]:
+    return {key: _unmarked(content) for key, content in plain.items()}
 
 
 def _unmarked(content: Content) -> MarkedContent:
@@ -88,7 +109,7 @@ def vectors(corpus: Sequence[Node], embedder: Embedder, cache: Path) -> np.ndarr
     if path.exists():
         with np.load(path) as stored:
             known = dict(zip(stored["keys"], stored["vectors"], strict=True))
-    texts = [node.searchable_text for node in corpus]
+    texts = [chunk_of(node).anonymous_text for node in corpus]
     if new := sorted({text for text in texts if digest(text) not in known}):
         known.update(zip(map(digest, new), embedder.embed_documents(new), strict=True))
         cache.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,14 +11,16 @@ import numpy as np
 from benchmarks import corpora
 from benchmarks.corpora import Question
 from benchmarks.support import print_table
+from ragward.guards.pii.detector import PiiDetector
+from ragward.guards.pii.settings import PiiSettings
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
-from ragward.stores.indexes.base import Index
+from ragward.policies.vocabulary import ENTITIES, IDENTIFIER_ENTITIES
 from ragward.stores.retrieval.retriever import Retriever
 from ragward.stores.retrieval.settings import RetrieverSettings
 from ragward.stores.retrieval.source import NodeSource
 from tests.support.indexes import BACKENDS
-from tests.support.retrieval import SCOPE, ListedNodes
+from tests.support.retrieval import SCOPE, ListedNodes, revealing
 
 SETS = ("obliqa", "mtrag-un")
 RETRIEVERS = {
@@ -55,17 +58,37 @@ def variants(
 
 
 def results(name: str, models: Models, options: argparse.Namespace) -> Iterator[list[object]]:
-    corpus = corpora.nodes(name, models.embedder)
+    detector = PiiDetector(models, PiiSettings())
+    is_scanned = options.personal_data != "ignored"
     questions = [q for q in corpora.questions(name) if q.gold_ids and q.is_held_out][: options.questions]
+    gold = {key for question in questions for key in question.gold_ids}
+    documents = {
+        key: content
+        for key, content in corpora.documents(name)
+        if key in gold or zlib.crc32(key.encode()) % options.thin == 0
+    }
+    contents = (
+        corpora.scanned(documents, detector, options.cache) if is_scanned else corpora.unmarked(documents)
+    )
+    corpus = corpora.nodes(name, models.embedder, contents)
+    anonymous: dict[str, str] = {}
+    for question in questions if is_scanned else ():
+        marked = detector.mark([question.text, *question.history])
+        anonymous |= {text.text: text.hiding_all() for text in marked}
+    revealed = revealing(ENTITIES - IDENTIFIER_ENTITIES if options.personal_data == "revealed" else ())
     for backend in options.index:
         with corpora.indexed(corpus, models.embedder, options.cache, backend) as index:
             for kind, note, asked in variants(options.retriever, questions):
-                figures = measure(_retriever(index, models, kind), ListedNodes(corpus), asked)
+                retriever = Retriever(
+                    index,
+                    models.embedder,
+                    lambda: models.reranker,
+                    RETRIEVERS[kind],
+                    lambda text: anonymous.get(text, text),
+                    revealed,
+                )
+                figures = measure(retriever, ListedNodes(corpus), asked)
                 yield [name, len(asked), backend, kind + note, *figures]
-
-
-def _retriever(index: Index, models: Models, kind: str) -> Retriever:
-    return Retriever(index, models.embedder, lambda: models.reranker, RETRIEVERS[kind])
 
 
 def main() -> None:
@@ -74,6 +97,13 @@ def main() -> None:
     parser.add_argument("--index", nargs="+", choices=BACKENDS, default=["embedded"])
     parser.add_argument("--retriever", nargs="+", choices=RETRIEVERS, default=["keyword", "vector", "hybrid"])
     parser.add_argument("--questions", type=int, help="ask only this many of each set")
+    parser.add_argument("--thin", type=int, default=1, help="keep one in N of the passages that answer none")
+    parser.add_argument(
+        "--personal-data",
+        choices=["revealed", "withheld", "ignored"],
+        default="revealed",
+        help="whether the reader may see it; `ignored` indexes it as ordinary words",
+    )
     corpora.add_cache_option(parser)
     options = parser.parse_args()
     models = Models(ModelSettings())

@@ -25,6 +25,6 @@ ENV PATH=/opt/ragward/bin:$PATH \
 USER 10001:10001
 WORKDIR /workspace
 EXPOSE 8000
-HEALTHCHECK --start-period=120s CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/readyz')"]
+HEALTHCHECK --start-period=120s CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/servingz')"]
 ENTRYPOINT ["ragward"]
 CMD ["serve", "--host", "0.0.0.0"]

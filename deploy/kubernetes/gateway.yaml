@@ -50,7 +50,7 @@ spec:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /servingz, port: http}  # not /readyz: revocations must arrive while the index is down
             timeoutSeconds: 5
           lifecycle:
             preStop:

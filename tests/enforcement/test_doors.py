@@ -24,6 +24,7 @@ TAKE_NOTHING = [
     "GET /console",
     "GET /openapi.json",
     "GET /healthz",
+    "GET /servingz",
     "GET /readyz",
     "GET /metrics",
     "GET /v1/me",

@@ -113,7 +113,7 @@ def test_a_workspace_moves_to_postgresql_and_back_unchanged(
             counters = [c for t in own_tables(connection) for c in t.columns if c.autoincrement is True]
             assert not counters, "a restore would have to advance these columns' sequences"
     before, after = members(archive), members(tmp_path / "moved.zip")
-    for table in metadata.tables.keys() - {"index_versions", "outbox"}:
+    for table in metadata.tables.keys() - {"index_versions", "index_progress", "outbox"}:
         name = f"tables/{table}.jsonl"
         assert set(before[name].splitlines()) <= set(after[name].splitlines()), table
     with served(tmp_path, models) as gateway:

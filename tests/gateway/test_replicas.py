@@ -127,6 +127,7 @@ def test_with_the_index_down_a_revocation_binds_and_the_outbox_catches_up(pair):
             assert reply.status_code == 503
             assert "index failed" in reply.json()["detail"]
             assert gateway.http.get("/readyz").status_code == 503
+            assert gateway.http.get("/servingz").status_code == 200
         assert indexer.backlog(indexer.live()) == 1
     finally:
         pair.start_index()

@@ -221,6 +221,7 @@ def test_a_process_with_the_old_key_writes_nothing(home):
 
 def test_a_gateway_with_the_old_key_fails_closed_and_a_restarted_one_answers(gateway, models):
     gateway.put("leave", "Staff get 27 days of annual leave.")
+    gateway.put("desk", "Quentin Abernathy runs the desk.")
     home, settings = gateway.workspace.home, gateway.workspace.settings
     rotate(home)
     for method, path, user, body in [
@@ -239,5 +240,6 @@ def test_a_gateway_with_the_old_key_fails_closed_and_a_restarted_one_answers(gat
         restarted = RunningGateway(workspace, url)
         with restarted.http:
             assert "27 days" in restarted.ask("How much annual leave do staff get?")["answer"]
+            assert workspace.indexer.keyed_terms(workspace.indexer.live(), lambda *_: True)(["abernathi"])
             assert restarted.ok("POST", "/v1/audit/verify", OFFICER)["intact"]
             assert restarted.http.get("/v1/me", headers=gateway.headers("alice")).status_code == 401

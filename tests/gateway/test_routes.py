@@ -128,7 +128,8 @@ def test_only_the_probes_answer_without_a_token(shared):
     for path, methods in paths.items():
         for method in methods if path.startswith("/v1/") else ():
             assert shared.http.request(method, path, json={}).status_code == 401, (method, path)
-    assert [shared.http.get(path).status_code for path in ("/healthz", "/readyz", "/metrics")] == [200] * 3
+    probes = ("/healthz", "/servingz", "/readyz", "/metrics")
+    assert [shared.http.get(path).status_code for path in probes] == [200] * 4
 
 
 def test_metrics_count_by_stage_and_outcome(shared):

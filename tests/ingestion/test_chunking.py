@@ -13,7 +13,7 @@ def cut(models):
         body = body if isinstance(body, MarkedText) else MarkedText(body)
         content = MarkedContent(MarkedText(title), (MarkedSection(MarkedText(heading), body, 3),), {})
         made = Chunker(models.embedder.count_tokens, tokens).chunks(content)
-        assert max(models.embedder.count_tokens([chunk.searchable_text for chunk in made])) <= tokens
+        assert max(models.embedder.count_tokens([chunk.anonymous_text for chunk in made])) <= tokens
         return made
 
     return chunks

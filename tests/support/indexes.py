@@ -46,6 +46,10 @@ def put(index, entries):
     index.replace({item.document_key for item in entries}, entries)
 
 
+def files_hold(folder, needle):
+    return any(needle in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
 def ids(hits):
     return [hit.node_id for hit in hits]
 

@@ -3,12 +3,14 @@
 from ragward.guards.pii.spans import MarkedText
 from ragward.policies.labels import AccessFilter, Acl, Label
 from ragward.stores.indexes.base import IndexEntry, SearchScope
+from ragward.stores.keyed_terms import KeyedTerm, TermKey
 from ragward.stores.nodes import Chunk, Node, document_key, node_id
 from ragward.stores.terms import index_terms
 
 LABEL = Label("handbook", "internal")
 EVERYONE = frozenset({"everyone"})
 SCOPE = SearchScope(AccessFilter(frozenset({LABEL.key}), EVERYONE))
+TERM_KEY = TermKey(bytes(32))
 
 
 def node_of(document_id, ordinal, chunk):
@@ -22,9 +24,27 @@ def make_node(document_id, body, *, title="", heading="", ordinal=0, spans=()):
     )
 
 
+def chunk_of(node):
+    return Chunk(node.title, node.heading, node.body)
+
+
 def entry_for(node, vector):
-    terms = index_terms(node.searchable_text)
+    chunk = chunk_of(node)
+    keyed = map(TERM_KEY.indexed, TERM_KEY.terms_of(chunk, LABEL.key))
+    terms = (*index_terms(chunk.anonymous_text), *keyed)
     return IndexEntry(node.id, document_key(node.document_id), LABEL.key, Acl(EVERYONE), terms, vector)
+
+
+def revealing(entities):
+    """A `TermLookup` for a reader who may see these entities."""
+
+    def look_up(terms):
+        return {
+            term: [TERM_KEY.indexed(KeyedTerm(TERM_KEY.hash(term), name, LABEL.key)) for name in entities]
+            for term in terms
+        }
+
+    return look_up
 
 
 class ListedNodes:

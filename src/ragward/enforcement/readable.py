@@ -39,6 +39,10 @@ class ReadableNodes:
         names = self._rows.used_names(self._access.names)
         return SearchScope(AccessFilter(self._access.labels, names), self._document_keys)
 
+    def reveals(self, entity: str, label_key: str) -> bool:
+        """Whether search may match such values under this label."""
+        return label_key in self._access.labels and self._redactor.may_reveal(self._labels[label_key])(entity)
+
     def load(self, node_ids: Iterable[str]) -> dict[str, Node]:
         return {node.id: node for node in self._admitted(self._rows.by_id(node_ids))}
 

@@ -37,7 +37,7 @@ class Redactor:
     def redact(self, node: Node) -> Node:
         """The node as all other code gets it, with withheld values blanked out."""
         types = {span.type for part in node.parts for span in part.spans}
-        if not (withheld := frozenset(it for it in types if not self._may_reveal(node.label)(it))):
+        if not (withheld := frozenset(it for it in types if not self.may_reveal(node.label)(it))):
             return node
         title, heading, body = (part.blanking(withheld) for part in node.parts)
         redacted = replace(node, title=title, heading=heading, body=body, withheld=withheld)
@@ -47,12 +47,12 @@ class Redactor:
     def learn(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
             for part in self._parts(node):
-                self._map.learn(part, self._may_reveal(node.label))
+                self._map.learn(part, self.may_reveal(node.label))
 
     def adopt(self, placeholder: str, node: Node, part: int, start: int, end: int) -> str:
         """Give a value the placeholder that it had in an earlier request. Returns what the reader sees."""
         value = self._parts(node)[part].slice(start, end)
-        self._map.adopt(placeholder, value, self._may_reveal(node.label))
+        self._map.adopt(placeholder, value, self.may_reveal(node.label))
         return value.text if self.shown(value, node.label) == value.text else placeholder
 
     def reserve(self, text: str) -> None:
@@ -68,14 +68,14 @@ class Redactor:
     def excerpt(self, node: Node, start: int, end: int, part: int = 2) -> Masked:
         """From the body, unless another of the node's parts is named."""
         text = self._parts(node)[part].slice(start, end)
-        return Masked(self._map.mask_stored(text, self._may_reveal(node.label)), (node,))
+        return Masked(self._map.mask_stored(text, self.may_reveal(node.label)), (node,))
 
     def masked(self, node: Node) -> Masked:
-        *path, body = (self._map.mask_stored(it, self._may_reveal(node.label)) for it in self._parts(node))
+        *path, body = (self._map.mask_stored(it, self.may_reveal(node.label)) for it in self._parts(node))
         return Masked(f"{' > '.join(filter(None, path))}\n{body}", (node,))
 
     def shown(self, text: MarkedText, label: Label) -> str:
-        return self._map.show_stored(text, self._may_reveal(label))
+        return self._map.show_stored(text, self.may_reveal(label))
 
     def passages(self, nodes: Sequence[Node]) -> list[Passage]:
         self.learn(nodes)
@@ -92,5 +92,5 @@ class Redactor:
     def _parts(self, node: Node) -> tuple[MarkedText, ...]:
         return self._originals.get(node, node).parts
 
-    def _may_reveal(self, label: Label) -> MayReveal:
+    def may_reveal(self, label: Label) -> MayReveal:
         return lambda entity: self._rights.may(f"reveal:{entity}", label)

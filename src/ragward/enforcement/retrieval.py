@@ -42,12 +42,11 @@ class AuthorizedRetriever:
         with self._audit.stage("retrieval"), failing_as("retrieval"):
             version = self._version
             self._audit.facts["index_version"] = version.number
-            embedder = indexer.embedder(version)
             *history, question = searchable = [turn.hiding(IDENTIFIER_ENTITIES) for turn in turns]
             anonymous = {text: turn.hiding_all() for text, turn in zip(searchable, turns, strict=True)}
-            embed_as = anonymous.__getitem__ if embedder.is_remote else str
-            index = indexer.index(version)
-            retriever = Retriever(index, embedder, lambda: self._models.reranker, settings, embed_as)
+            parts = indexer.searchable(version), indexer.embedder(version), lambda: self._models.reranker
+            keyed_terms = indexer.keyed_terms(version, readable.reveals)
+            retriever = Retriever(*parts, settings, anonymous.__getitem__, keyed_terms)
             hits = retriever.retrieve(question, history, readable.scope(), readable, top_k)
         return self._afford([hit.node for hit in hits])
 

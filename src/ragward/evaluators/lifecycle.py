@@ -100,6 +100,7 @@ class Releases:
         return version
 
     def fill(self, version: IndexVersion, progress: Callable[[int], None] | None = None) -> None:
+        self.indexer.empty_if_outdated(version)
         self.indexer.catch_up(version, progress=progress)
         self.indexer.heal(version)
 

@@ -32,6 +32,7 @@ from ragward.stores.current_key import require_current_key
 from ragward.stores.database import Database
 from ragward.stores.dump import dump_rows, load_rows, one_moment, own_tables
 from ragward.stores.migrations import revision, upgrade
+from ragward.stores.progress import start_filling
 from ragward.stores.tables import CATALOG_LOCK, index_versions, state
 from ragward.stores.versions import list_versions
 
@@ -88,6 +89,9 @@ def restore_into(home: Path, path: Path, actor: str, identity: Path | None = Non
             _load(database, archive, manifest, home, settings)
     with Workspace(home, settings) as workspace:
         _add_file(home / POLICY_FILE, workspace.snapshots.current().policy_text.encode())
+        with workspace.database.write(CATALOG_LOCK) as connection:
+            for version in list_versions(connection):
+                start_filling(connection, version.number)
         facts = {"taken_at": manifest.taken_at}
         workspace.audit.append(Event("restore", actor, new_request_id(), "restored", facts=facts))
     return manifest

@@ -11,6 +11,7 @@ from ragward.audit.events import Event, new_request_id
 from ragward.common.errors import RagwardError, failing_as
 from ragward.gateway.maintenance import warm_up
 from ragward.gateway.workspace import Workspace
+from ragward.stores.room import require_room
 from ragward.stores.versions import IndexRequest, IndexSpec
 
 _LOW_DISK_BYTES = 500_000_000
@@ -69,6 +70,7 @@ def _finding(part: str, check: Callable[[Any], Result], subject: Any) -> Diagnos
 
 
 def _database(workspace: Workspace) -> Result:
+    require_room(workspace.database)
     workspace.audit.append(Event("doctor", "operator:doctor", new_request_id()))
     if shutil.disk_usage(workspace.data_dir).free < _LOW_DISK_BYTES:
         return "warning", f"{workspace.data_dir} has under 500 MB free. A full disk stops all answers."
@@ -96,11 +98,16 @@ def _documents(workspace: Workspace) -> Result:
 
 
 def _index(workspace: Workspace) -> Result:
+    if workspace.renewal.is_quick():
+        workspace.renewal.run()
     version = workspace.indexer.live()
-    workspace.indexer.heal(version)
-    if difference := drift(workspace.index_request, workspace.indexer.live().recipe):
+    if workspace.indexer.heal(version):
+        return "warning", "it was damaged, missing or out of date, and is now refilled. Check its storage."
+    if workspace.renewal.outdated():
+        return "warning", "it has an earlier release's terms, until `ragward serve` has replaced it."
+    if difference := drift(workspace.index_request, version.recipe):
         return "warning", difference
-    count = workspace.indexer.index(version).count()
+    count = workspace.indexer.searchable(version).count()
     return "ok", f"version {version.number} on {version.recipe.index['backend']}, {count} nodes"
 
 

@@ -27,6 +27,22 @@ def rescan(workspace: Workspace, actor: str) -> int:
     return workspace.ingestor.rescan(recording(workspace.audit, actor, new_request_id()))
 
 
+def prepare_index(workspace: Workspace) -> None:
+    """Before one command's request, since there may be no gateway to do it in the background."""
+    try:
+        workspace.renewal.run()
+    except PartFailedError as error:
+        logger.warning("An index still has an earlier release's terms: %s", error)
+    workspace.indexer.heal()
+
+
+def prepare_to_serve(workspace: Workspace) -> None:
+    """A small index of an earlier release is replaced now, and a large one while it serves."""
+    if workspace.renewal.is_quick():
+        workspace.renewal.replace_live()
+    workspace.indexer.heal()
+
+
 def warm_up(workspace: Workspace) -> None:
     """Load every model, so that a fault shows at start-up and the first request is as quick as any."""
     [marked] = workspace.detector.mark([_SAMPLE])
@@ -44,7 +60,10 @@ def warm_up(workspace: Workspace) -> None:
 @contextmanager
 def maintenance(workspace: Workspace) -> Iterator[None]:
     """While entered, keeps the serving indexes in step with the catalog and announces new reviews."""
-    tasks: dict[str, Callable[[bool], None]] = {"index maintenance": partial(_maintain_index, workspace)}
+    tasks: dict[str, Callable[[bool], None]] = {
+        "index maintenance": partial(_maintain_index, workspace),
+        "index upgrade": lambda thorough: workspace.renewal.run() if thorough else None,
+    }
     if url := workspace.settings.review.webhook_url:
         tasks["review webhook"] = lambda _: announce(
             workspace.database, url, workspace.settings.server.public_url
@@ -83,7 +102,7 @@ def _maintain_index(workspace: Workspace, thorough: bool) -> None:
     if thorough:
         indexer.release_pruned()
     for version in _serving(workspace):
-        if thorough:
+        if thorough or indexer.empty_if_lost(version):
             indexer.heal(version)
         elif indexer.catch_up(version) or version.number in indexer.unoptimized:
             indexer.optimize(version)

@@ -16,6 +16,7 @@ from ragward.audit.verify import RETENTION_LOCK
 from ragward.common.errors import InvalidInputError
 from ragward.common.keys import KeyFile, Keyring
 from ragward.identity.tables import browser_sessions
+from ragward.stores.keyed_terms import rewrap_term_key
 from ragward.stores.tables import CATALOG_LOCK, state
 
 
@@ -41,6 +42,7 @@ def rotate_key(log: AuditLog, key_file: Path, actor: str, given: Keyring | None 
                 file.stage(new)
             damaged = reseal(connection, log.vault, vault) + rewrap_user_keys(connection, log.vault, vault)
             public_key = replace_signing_key(connection, log.vault, vault)
+            rewrap_term_key(connection, old, new)
             connection.execute(delete(browser_sessions))
             connection.execute(update(state).values(key_fingerprint=new.fingerprint))
             facts = {"public_key": public_key, "damaged": damaged}

@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from ragward.inference.models import Models
     from ragward.ingestion.indexer import Indexer
     from ragward.ingestion.ingestor import Ingestor
+    from ragward.ingestion.renewal import Renewal
     from ragward.query.arms import Arm
     from ragward.query.lookups import Lookups
     from ragward.query.pipeline import Pipeline
@@ -191,13 +192,21 @@ class Workspace:
     @part
     def indexer(self) -> Indexer:
         from ragward.ingestion.indexer import Indexer
+        from ragward.stores.keyed_terms import open_term_key
 
-        level = self.settings.policy.identifier_level
+        level, key = self.settings.policy.identifier_level, open_term_key(self.database, self.keyring)
         indexer = Indexer(
-            self.database, self.snapshots, self.models, self.index_request, self._open_index, level
+            self.database, self.snapshots, self.models, self.index_request, self._open_index, level, key
         )
         self._closing.callback(indexer.close)
         return indexer
+
+    @part
+    def renewal(self) -> Renewal:
+        from ragward.ingestion.renewal import Renewal
+
+        on_trial = self.settings.experiment.index_version if self.settings.experiment else None
+        return Renewal(self.database, self.indexer, self.audit, on_trial)
 
     @part
     def ingestor(self) -> Ingestor:

@@ -9,9 +9,8 @@ from itertools import pairwise
 from ragward.common.sentences import sentence_starts
 from ragward.guards.pii.spans import MarkedText
 from ragward.guards.prompt_injection import has_prompt_injection
-from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
 from ragward.stores.content import MarkedContent
-from ragward.stores.nodes import Chunk
+from ragward.stores.nodes import Chunk, holds_identifiers
 
 CountTokens = Callable[[Sequence[str]], Sequence[int]]
 
@@ -42,13 +41,15 @@ class Chunker:
 
     def chunks(self, content: MarkedContent) -> list[Chunk]:
         title, title_tokens = self._clipped(content.title)
+        # Metadata belongs to every node, as the title does.
+        in_metadata = holds_identifiers(v for _, v in content.fields() if isinstance(v, MarkedText))
         chunks = []
         for section in content.sections:
             heading, heading_tokens = self._clipped(section.heading)
             budget = self._max_tokens - title_tokens - heading_tokens - _SPARE_TOKENS
             for body in self._bodies(section.body, budget):
                 suspicious = has_prompt_injection("\n".join([title.text, heading.text, body.text]))
-                chunks.append(Chunk(title, heading, body, section.page, suspicious))
+                chunks.append(Chunk(title, heading, body, section.page, suspicious, in_metadata))
         return chunks
 
     def _clipped(self, marked: MarkedText) -> tuple[MarkedText, int]:
@@ -94,7 +95,7 @@ class Chunker:
             yield from self._split(body, smaller, budget, depth + 1)
 
     def _measure(self, body: MarkedText, ranges: Sequence[tuple[int, int]]) -> list[_Piece]:
-        texts = [body.slice(start, end).hiding(IDENTIFIER_ENTITIES) for start, end in ranges]
+        texts = [body.slice(start, end).hiding_all() for start, end in ranges]
         counts = self._count_tokens(texts) if texts else []
         # A tokenizer reads any long run of letters as one unknown token, so length is charged too.
         return [

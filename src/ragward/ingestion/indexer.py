@@ -1,9 +1,10 @@
 """Keeping each index version in step with the catalog."""
 
+import logging
 import threading
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, closing
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,7 +19,9 @@ from ragward.stores.content import find_contents
 from ragward.stores.database import Database, batches
 from ragward.stores.documents import find_documents
 from ragward.stores.indexes.base import Index, IndexEntry, Vector
+from ragward.stores.keyed_terms import KeyedTerm, MayReveal, TermKey, TermLookup, list_terms
 from ragward.stores.nodes import Chunk, document_key
+from ragward.stores.progress import IndexProgress, load_progress, save_progress, start_filling
 from ragward.stores.snapshots import Snapshots
 from ragward.stores.tables import CATALOG_LOCK
 from ragward.stores.terms import index_terms
@@ -34,8 +37,11 @@ from ragward.stores.versions import (
 )
 from ragward.stores.writes import catalog_write
 
+logger = logging.getLogger(__name__)
+
 REMOTE_EMBEDDER = "llm:embedder"
 _DOCUMENTS_PER_WRITE = 200
+_BEHIND = "it is behind the catalog, and is being refilled. Try again shortly."
 
 
 class Indexer:
@@ -47,6 +53,7 @@ class Indexer:
         configured: IndexRequest,
         open_index: Callable[[IndexVersion], Index],
         identifier_level: str,
+        term_key: TermKey,
     ) -> None:
         self._database = database
         self._snapshots = snapshots
@@ -54,8 +61,10 @@ class Indexer:
         self._configured = configured
         self._open_index = open_index
         self._identifier_level = identifier_level
+        self._term_key = term_key
         self._known: dict[int, IndexVersion] = {}
         self._open: dict[str, Index] = {}
+        self._checked: set[str] = set()
         self.unoptimized: set[int] = set()  # versions that this process has written to since `optimize`
         self._lock = threading.Lock()
         self._probe = cache(_probe)
@@ -81,17 +90,25 @@ class Indexer:
 
     def index(self, version: IndexVersion) -> Index:
         """Checked on first use; after a failure the next call tries again."""
-        if version.name not in self._open:
-            index = self._open_index(version)
-            try:
-                index.check()
-            except BaseException:
-                index.close()
-                raise
-            with self._lock:
-                if self._open.setdefault(version.name, index) is not index:
-                    index.close()
-        return self._open[version.name]
+        index = self._unchecked(version)
+        if version.name not in self._checked:
+            index.check()
+            self._checked.add(version.name)
+        return index
+
+    def searchable(self, version: IndexVersion) -> Index:
+        """The index, unless it lacks something that it was once sent."""
+        index, progress = self.index(version), self.progress(version)
+        if progress.is_filling or not self._is_in_step(version, progress):
+            raise PartFailedError("index", _BEHIND)
+        return index
+
+    def keyed_terms(self, version: IndexVersion, may_reveal: MayReveal) -> TermLookup:
+        return partial(self._term_key.look_up, self._database, version.number, may_reveal)
+
+    def progress(self, version: IndexVersion) -> IndexProgress:
+        with self._database.read() as connection:
+            return load_progress(connection, version.number)
 
     def embedder(self, version: IndexVersion) -> Embedder:
         embedder = self._models.embedder_named(version.recipe.embedder)
@@ -133,6 +150,11 @@ class Indexer:
         with self._database.read() as connection:
             return outbox.backlog(connection, version.number)
 
+    def expected(self, version: IndexVersion) -> int:
+        """How many nodes it should hold."""
+        with self._database.read() as connection:
+            return entries.count_indexable(connection, version.recipe.chunking)
+
     def catch_up(
         self,
         version: IndexVersion | None = None,
@@ -146,9 +168,7 @@ class Indexer:
             # Under the lock, or a slower writer could put an older state over a newer one.
             with self.exclusive(version):
                 if tickets := self._pending(version, keys):
-                    self.index(version).replace(tickets, self._entries(version, tickets))
-                    with self._database.write(CATALOG_LOCK) as connection:
-                        outbox.settle(connection, version.number, tickets)
+                    self._write(version, tickets)
             self.unoptimized.add(version.number)
             done += len(tickets)
             if progress:
@@ -165,26 +185,32 @@ class Indexer:
         with self.exclusive(version):
             self.index(version).purge()
 
-    def heal(self, version: IndexVersion | None = None) -> None:
-        """Catch up, and refill an index that was lost or restored from another time."""
+    def heal(self, version: IndexVersion | None = None) -> bool:
+        """Catch up, and say whether the index had to be refilled."""
         version = version or self.live()
+        was_lost = self.empty_if_lost(version)
         self.catch_up(version)
-        with self._database.read() as connection:
-            expected = entries.count_indexable(connection, version.recipe.chunking)
-        index = self.index(version)
-        try:
-            held = index.count()
-        except PartFailedError:
-            index.check()  # makes it anew if it is gone, and fails in turn if it is down
-            held = index.count()
-        if held < expected and not self.backlog(version):
-            self.refill(version)
+        expected = self.expected(version)
+        # One of a server's shards can be lost while the one with the marker is not.
+        if self.index(version).count() < expected and not self.backlog(version):
+            with self._database.write(CATALOG_LOCK) as connection:
+                outbox.enqueue_all(connection, version.number)
             self.catch_up(version)
         self.optimize(version)
+        return was_lost
 
-    def refill(self, version: IndexVersion) -> None:
-        with self._database.write(CATALOG_LOCK) as connection:
-            outbox.enqueue_all(connection, version.number)
+    def empty_if_lost(self, version: IndexVersion) -> bool:
+        """Start again with an index that is damaged, gone, or restored from another time."""
+        if not self._is_lost(version):
+            return False
+        with self.exclusive(version):  # what was seen may have been another writer at work
+            return self._restart_if_lost(version)
+
+    def empty_if_outdated(self, version: IndexVersion) -> None:
+        """So that no promotion or rollback brings back an earlier release's terms."""
+        with self.exclusive(version):
+            if self.progress(version).has_old_terms and version.number != self.live().number:
+                self._empty(version)
 
     def exclusive(self, version: IndexVersion) -> AbstractContextManager[None]:
         """The lock at which a version's writers take turns, in all processes."""
@@ -219,16 +245,87 @@ class Indexer:
         with self._database.read() as connection:
             return outbox.pending(connection, version.number, _DOCUMENTS_PER_WRITE, keys)
 
-    def _entries(self, version: IndexVersion, keys: Collection[str]) -> list[IndexEntry]:
+    def _unchecked(self, version: IndexVersion) -> Index:
+        with self._lock:
+            if version.name not in self._open:
+                self._open[version.name] = self._open_index(version)
+            return self._open[version.name]
+
+    def _is_in_step(self, version: IndexVersion, before: IndexProgress) -> bool:
+        """A write moves the index's marker first, and the catalog's after it."""
+        held = self._unchecked(version).marker(before.marker)
+        return held == before.marker or before.marker < held <= self.progress(version).marker + 1
+
+    def _is_lost(self, version: IndexVersion) -> bool:
+        index = self._unchecked(version)
+        if index.is_damaged():
+            return True
+        try:
+            return not self._is_in_step(version, self.progress(version))
+        except PartFailedError:
+            index.check()  # makes it anew if it is gone, and fails in turn if it is down
+            return not self._is_in_step(version, self.progress(version))
+
+    def _restart_if_lost(self, version: IndexVersion) -> bool:
+        if is_lost := self._is_lost(version):
+            logger.warning(
+                "Index version %d is damaged, missing or out of date. Refilling it.", version.number
+            )
+            self._empty(version)
+        return is_lost
+
+    def _empty(self, version: IndexVersion) -> None:
+        """Make the index anew, and owe it every document. The caller holds `exclusive`."""
+        # No index has this marker until the last line, so one that stops halfway counts as lost.
+        marker = self.progress(version).marker + 2
+        with self._database.write(CATALOG_LOCK) as connection:
+            progress = load_progress(connection, version.number)._replace(marker=marker, is_filling=True)
+            save_progress(connection, version.number, progress)
+        index = self._unchecked(version)
+        index.drop()
+        index.check()
+        with self._database.write(CATALOG_LOCK) as connection:
+            start_filling(connection, version.number, marker)
+        index.set_marker(marker)
+
+    def _write(self, version: IndexVersion, tickets: dict[str, str]) -> None:
+        if self._restart_if_lost(version):
+            tickets |= self._pending(version, list(tickets))
+        index, progress = self.index(version), self.progress(version)
+        fresh, keyed = self._entries(version, tickets)
+        index.replace(tickets, fresh)
+        # Or a server that was restarted meanwhile would be marked as whole.
+        if not self._is_in_step(version, progress):
+            raise PartFailedError("index", _BEHIND)
+        index.set_marker(progress.marker + 1)
+        with self._database.write(CATALOG_LOCK) as connection:
+            outbox.settle(connection, version.number, tickets)
+            list_terms(connection, version.number, keyed)
+            now = load_progress(connection, version.number)
+            is_filling = now.is_filling and bool(outbox.pending(connection, version.number, 1, None))
+            save_progress(
+                connection, version.number, now._replace(marker=progress.marker + 1, is_filling=is_filling)
+            )
+
+    def _entries(
+        self, version: IndexVersion, keys: Collection[str]
+    ) -> tuple[list[IndexEntry], dict[str, list[KeyedTerm]]]:
+        """The documents' entries, and each document's keyed terms."""
         self._cut_missing(version, keys)
         with self._database.read() as connection:
             nodes = entries.indexable_nodes(connection, version.recipe.chunking, keys)
+        if outdated := [node for node in nodes if node.text_hash != node.chunk.text_hash]:
+            with self._database.write(CATALOG_LOCK) as connection:
+                entries.rehash(connection, outdated)
         labels = self._snapshots.current().labels_by_key
         vectors = self.vectors(version, [(node.chunk, labels[node.label_key]) for node in nodes])
-        return [
-            IndexEntry(n.id, n.document_key, n.label_key, n.acl, index_terms(n.chunk.searchable_text), vector)
-            for n, vector in zip(nodes, vectors, strict=True)
-        ]
+        fresh, by_document = [], {key: list[KeyedTerm]() for key in keys}
+        for node, vector in zip(nodes, vectors, strict=True):
+            keyed = self._term_key.terms_of(node.chunk, node.label_key)
+            terms = (*index_terms(node.chunk.anonymous_text), *map(self._term_key.indexed, keyed))
+            fresh.append(IndexEntry(node.id, node.document_key, node.label_key, node.acl, terms, vector))
+            by_document[node.document_key] += keyed
+        return fresh, by_document
 
     def _cut_missing(self, version: IndexVersion, keys: Collection[str]) -> None:
         """Make this version's nodes for documents that were ingested under another chunking."""
@@ -250,12 +347,12 @@ class Indexer:
         self, embedder: Embedder, chunks: list[tuple[str, Chunk, Label | None]]
     ) -> dict[str, str]:
         if not embedder.is_remote:
-            return {key: chunk.searchable_text for key, chunk, _ in chunks}
-        rights = self._snapshots.current().rights(frozenset([REMOTE_EMBEDDER]))
+            return {key: chunk.anonymous_text for key, chunk, _ in chunks}
+        rights = self._snapshots.current().rights(frozenset())
         return {
             key: chunk.anonymous_text
             for key, chunk, label in chunks
-            if label and rights.may("receive", label)
+            if label and rights.may_receive(REMOTE_EMBEDDER, [label])
         }
 
 

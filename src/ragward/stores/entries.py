@@ -1,14 +1,15 @@
 """What the catalog says an index should hold."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select, update
 
 from ragward.guards.pii.spans import MarkedText
 from ragward.policies.labels import Acl
 from ragward.stores.nodes import Chunk
 from ragward.stores.tables import documents, nodes
+from ragward.stores.vectors import forget_unused
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class IndexableNode:
     label_key: str
     acl: Acl
     chunk: Chunk
+    text_hash: str  # as stored, which an earlier release worked out from other text
 
 
 def indexable_nodes(connection: Connection, chunking: str, keys: Collection[str]) -> list[IndexableNode]:
@@ -32,9 +34,19 @@ def indexable_nodes(connection: Connection, chunking: str, keys: Collection[str]
             row.label_key,
             Acl(frozenset(row.readers), frozenset(row.denied)),
             Chunk(marked(row.title), marked(row.heading), marked(row.body)),
+            row.text_hash,
         )
         for row in connection.execute(query.where(nodes.c.label_key.is_not(None)))
     ]
+
+
+def rehash(connection: Connection, outdated: Sequence[IndexableNode]) -> None:
+    """Point nodes at the vectors of today's text, and delete those of the earlier."""
+    connection.execute(
+        update(nodes).filter_by(id=bindparam("node"), text_hash=bindparam("old")),
+        [{"node": n.id, "old": n.text_hash, "text_hash": n.chunk.text_hash} for n in outdated],
+    )
+    forget_unused(connection, (node.text_hash for node in outdated))
 
 
 def count_indexable(connection: Connection, chunking: str) -> int:

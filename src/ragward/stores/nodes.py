@@ -1,6 +1,6 @@
 """A node: the unit that is indexed, retrieved and cited."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,25 +65,25 @@ class Chunk:
     body: MarkedText
     page: int | None = None
     suspicious: bool = False
-
-    @property
-    def searchable_text(self) -> str:
-        return searchable_text(self.title, self.heading, self.body)
+    metadata_has_identifiers: bool = False
 
     @property
     def anonymous_text(self) -> str:
-        """What a remote embedder is sent."""
+        """What is embedded and keyword-indexed. It has no personal data, so search cannot confirm a guess."""
         parts = (self.title, self.heading, self.body)
         return searchable_text(*parts, hidden={span.type for part in parts for span in part.spans})
 
     @property
     def text_hash(self) -> str:
-        return digest(self.searchable_text)
+        return digest(self.anonymous_text)
 
     @property
     def has_identifiers(self) -> bool:
-        parts = (self.title, self.heading, self.body)
-        return any(span.type in IDENTIFIER_ENTITIES for part in parts for span in part.spans)
+        return self.metadata_has_identifiers or holds_identifiers([self.title, self.heading, self.body])
+
+
+def holds_identifiers(texts: Iterable[MarkedText]) -> bool:
+    return any(span.type in IDENTIFIER_ENTITIES for text in texts for span in text.spans)
 
 
 def document_key(document_id: str) -> str:
@@ -95,9 +95,6 @@ def node_id(key: str, chunking: str, ordinal: int) -> str:
     return digest("node", key, chunking, ordinal)
 
 
-def searchable_text(
-    title: MarkedText, heading: MarkedText, body: MarkedText, hidden: Container[str] = IDENTIFIER_ENTITIES
-) -> str:
-    """What is embedded and keyword-indexed. Identifiers are left out, so search cannot confirm a guess."""
+def searchable_text(title: MarkedText, heading: MarkedText, body: MarkedText, hidden: Container[str]) -> str:
     path = " > ".join(part.hiding(hidden) for part in (title, heading) if part.text)
     return "\n".join(filter(None, [path, body.hiding(hidden)]))

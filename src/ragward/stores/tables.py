@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     DateTime,
@@ -29,6 +30,7 @@ state = Table(
     Column("live_index", Integer, nullable=False),  # 0 until there is one
     Column("key_fingerprint", String(64)),
     Column("last_index", Integer, nullable=False, server_default="0"),  # pruned versions count too
+    Column("term_key", LargeBinary),  # wrapped by a key that is derived from the workspace key
 )
 
 policies = Table(
@@ -147,6 +149,27 @@ outbox = Table(
     Column("index_version", ForeignKey("index_versions.number", ondelete="CASCADE"), primary_key=True),
     Column("document_key", String(32), primary_key=True),
     Column("ticket", String(32), nullable=False),
+)
+
+# A version that has no row here was made by 0.1.0, and has not been written to since.
+index_progress = Table(
+    "index_progress",
+    metadata,
+    Column("index_version", ForeignKey("index_versions.number", ondelete="CASCADE"), primary_key=True),
+    Column("terms_version", Integer, nullable=False),
+    Column("marker", BigInteger, nullable=False),
+    Column("is_filling", Boolean, nullable=False),
+)
+
+# The keyed terms that each index holds.
+keyed_terms = Table(
+    "keyed_terms",
+    metadata,
+    Column("index_version", ForeignKey("index_versions.number", ondelete="CASCADE"), primary_key=True),
+    Column("hash", String(16), primary_key=True),
+    Column("entity", String(40), primary_key=True),
+    Column("label_key", String(32), primary_key=True),
+    Column("document_key", String(32), primary_key=True, index=True),
 )
 
 rate_limits = Table(

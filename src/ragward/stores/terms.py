@@ -7,6 +7,8 @@ from itertools import pairwise
 import regex
 import Stemmer
 
+# Raise it with every change to the terms or the embedded text of a node: indexes are then built again.
+TERMS_VERSION = 2
 LONGEST_WORD = 40  # characters; the rest of a longer word is ignored
 
 _UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select, update
 
 from ragward.common.digest import digest
-from ragward.stores import outbox
+from ragward.stores.progress import start_filling
 from ragward.stores.tables import index_versions, state
 
 
@@ -82,7 +82,7 @@ def create_version(connection: Connection, recipe: IndexSpec) -> IndexVersion:
     number = connection.execute(counted).scalar_one()
     version = IndexVersion(number, f"v{number}_{secrets.token_hex(4)}", recipe, datetime.now(UTC))
     connection.execute(insert(index_versions), asdict(version))
-    outbox.enqueue_all(connection, number)
+    start_filling(connection, number)
     return version
 
 

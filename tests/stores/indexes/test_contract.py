@@ -289,3 +289,16 @@ def test_changing_and_deleting_more_than_ten_thousand_nodes(index):
     index.replace([key("big")], [])
     assert index.count() == 1
     assert visible(index, scope(["everyone", "group:few"])) == {key("other")}
+
+
+def test_the_marker_is_no_node_and_goes_with_the_index(open_same_index, index):
+    assert index.marker() == 0
+    put(index, [entry("a")])
+    for marker in (1, 2**40):
+        index.set_marker(marker)
+        index.purge()
+        assert open_same_index().marker() == marker
+    assert (index.count(), visible(index, scope()), index.is_damaged()) == (1, {key("a")}, False)
+    index.drop()
+    index.check()
+    assert index.marker() == 0

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -5,11 +6,7 @@ import lancedb
 import pytest
 
 from ragward.stores.indexes.embedded import EmbeddedIndex
-from tests.support.indexes import DIMENSIONS, entry, ids, key, put, scope, unit
-
-
-def holds(folder, needle):
-    return any(needle in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+from tests.support.indexes import DIMENSIONS, entry, files_hold, ids, key, put, scope, unit
 
 
 @pytest.mark.parametrize("others", [0, 2500])
@@ -20,9 +17,9 @@ def test_purge_leaves_no_byte_of_deleted_terms_or_vectors(tmp_path, others):
     traces = [b"zq7xj9kv", unit("secret").tobytes()]
     index.replace([key("secret")], [])
     index.optimize()
-    assert all(holds(tmp_path, trace) for trace in traces)
+    assert all(files_hold(tmp_path, trace) for trace in traces)
     index.purge()
-    assert not any(holds(tmp_path, trace) for trace in traces)
+    assert not any(files_hold(tmp_path, trace) for trace in traces)
     assert index.count() == others
     assert len(index.search_keyword(["word"], scope(), 10)) == min(others, 10)
 
@@ -51,3 +48,24 @@ def test_another_process_s_write_is_seen_at_once(tmp_path, pytestconfig):
     )
     subprocess.run([sys.executable, "-c", program, tmp_path / "index"], check=True, cwd=pytestconfig.rootpath)
     assert ids(index.search_keyword(["word"], scope(), 10)) == [key("new")]
+
+
+def cut_in_half(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+def zeroed(path):
+    path.write_bytes(bytes(path.stat().st_size - 4) + b"LANC")
+
+
+@pytest.mark.parametrize("damage", [cut_in_half, zeroed, os.unlink])
+@pytest.mark.parametrize("files", ["data/*", "_indices/*/*", "_versions/*.manifest"])
+def test_damaged_files_are_noticed(tmp_path, files, damage):
+    index = EmbeddedIndex(tmp_path, DIMENSIONS)
+    put(index, [entry("a"), entry("b")])
+    index.optimize()
+    index.set_marker(1)
+    assert not index.is_damaged()
+    for path in (tmp_path / "nodes.lance").glob(files):
+        damage(path)
+    assert EmbeddedIndex(tmp_path, DIMENSIONS).is_damaged()

@@ -103,7 +103,7 @@ def act(
     import asyncio
 
     from ragward.audit.events import new_request_id
-    from ragward.gateway.maintenance import rescan
+    from ragward.gateway.maintenance import prepare_index, rescan
 
     async def run() -> Reply:
         audit = workspace.request_audit(kind, principal, new_request_id())
@@ -115,7 +115,7 @@ def act(
 
     if count := rescan(workspace, operator()):
         note(f"The PII detector has changed: scanned {count} documents again.")
-    workspace.indexer.heal()
+    prepare_index(workspace)
     return asyncio.run(run())
 
 

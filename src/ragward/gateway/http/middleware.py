@@ -18,7 +18,7 @@ from ragward.gateway.workspace import Workspace
 
 logger = logging.getLogger("ragward.access")
 
-_PROBES = ("/healthz", "/readyz", "/metrics")
+_PROBES = ("/healthz", "/readyz", "/servingz", "/metrics")
 _HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",

@@ -13,7 +13,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.gateway.http.app import create_app
 from ragward.gateway.logs import log_to_standard_error
-from ragward.gateway.maintenance import rescan, warm_up
+from ragward.gateway.maintenance import prepare_to_serve, rescan, warm_up
 from ragward.gateway.workspace import Workspace
 from ragward.identity.demo import Demo
 from ragward.identity.loopback import is_loopback
@@ -63,7 +63,7 @@ def serve(
         if count := rescan(workspace, "operator:gateway"):
             say(f"The PII detector has changed: scanned {count} documents again.")
         try:
-            workspace.indexer.heal()  # an unsafe index stops the start; one that is down does not
+            prepare_to_serve(workspace)  # an unsafe index stops the start; one that is down does not
         except PartFailedError as error:
             say(f"Not ready yet: {error}")
         config = uvicorn.Config(

@@ -45,7 +45,7 @@ class Hit:
 class Index(Protocol):
     """Blocking and safe to share between threads. A failure is a `PartFailedError` of the part `index`.
 
-    Writers take turns: the outbox holds a lock around `replace`, `optimize` and `purge`.
+    Writers take turns: the outbox holds a lock around `replace`, `set_marker`, `optimize` and `purge`.
     """
 
     def check(self) -> None:
@@ -61,6 +61,17 @@ class Index(Protocol):
         """The nodes within the scope that best match any of the terms, best first."""
 
     def count(self) -> int: ...
+
+    def marker(self, expected: int = 0) -> int:
+        """The last one that was set, or 0. It is lost or restored together with the entries.
+
+        An engine with replicas asks a majority before it answers less than `expected`.
+        """
+
+    def set_marker(self, marker: int) -> None: ...
+
+    def is_damaged(self) -> bool:
+        """Whether its files can no longer be read. A server sees to its own."""
 
     def optimize(self) -> None:
         """Upkeep after writes, such as building search structures. Cheap when there is nothing to do."""

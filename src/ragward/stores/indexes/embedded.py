@@ -1,9 +1,10 @@
 """The embedded index: one LanceDB table in the workspace's data folder."""
 
+import os
 import secrets
 import shutil
-from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,9 @@ from ragward.stores.indexes.tokens import checked_keys, name_tokens
 
 _TABLE = "nodes"
 _ATTEMPTS = 4
+_MARKER_FILE = "marker"
+_FILE_ENDING = b"LANC"
+_REMEDY = "Check that the data folder is there and its disk has room; see `ragward doctor`."
 _VERBATIM = FTS(
     base_tokenizer="whitespace",
     max_token_length=None,
@@ -44,11 +48,19 @@ class _Open(NamedTuple):
     view: TableSnapshot
 
 
+class _Marker(NamedTuple):
+    number: int = 0
+    table_version: int = 0
+    table_id: int = 0  # tells a table from the one that another process made in its place
+
+
 class EmbeddedIndex:
     def __init__(self, folder: Path, dimensions: int) -> None:
         self._folder = folder
         self._dimensions = dimensions
         self._open: _Open | None = None
+        self._table_id = 0
+        self._has_been_read = False  # whole, and nothing has failed since
         self._last_optimized = 0  # the table's version at that time
         names = pa.list_(pa.string())
         self._schema = pa.schema(
@@ -57,7 +69,7 @@ class EmbeddedIndex:
         )
 
     def check(self) -> None:
-        with _failing():
+        with self._failing():
             self._folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{self._folder}.lock"):
                 self._create_missing_parts()
@@ -68,7 +80,7 @@ class EmbeddedIndex:
             return
         if self._open is None or not self._folder.exists():
             self.check()
-        with _failing():
+        with self._failing():
             table, write = self._current().latest, secrets.token_hex(8)
             # New rows first, so that a document never drops out of search while it is replaced.
             if entries:
@@ -88,11 +100,38 @@ class EmbeddedIndex:
         return self._search(lambda view: view.matching(terms, _where(scope), limit))
 
     def count(self) -> int:
-        with _failing():
+        with self._failing():
             return int(self._current().latest.count_rows())
 
+    def marker(self, expected: int = 0) -> int:
+        with self._failing():
+            return self._read_marker().number
+
+    def set_marker(self, marker: int) -> None:
+        with self._failing():
+            self._table_id = self._read_marker().table_id or secrets.randbits(63)
+            draft = self._folder / f"{_MARKER_FILE}.draft"
+            draft.write_text(f"{marker} {self._current().view.version} {self._table_id}")
+            draft.replace(self._folder / _MARKER_FILE)
+
+    def is_damaged(self) -> bool:
+        """Each file's ending is looked at. All is read only at first and after a failure."""
+        if not (self._folder / _MARKER_FILE).exists():
+            return False  # it is new, or its marker tells that it is lost
+        try:
+            if any(map(_is_cut_short, self._folder.glob(f"{_TABLE}.lance/**/*"))):
+                return True
+            if not self._has_been_read:
+                self._open = None
+                self._search(lambda view: view.read_through(self._dimensions))
+                self._has_been_read = True
+            with self._failing():
+                return bool(self._read_marker().table_version > self._current().latest.version)
+        except (OSError, PartFailedError):
+            return True
+
     def optimize(self) -> None:
-        with _failing():
+        with self._failing():
             table = self._current().latest
             stats, indexes = table.stats(), table.list_indices()
             rows, files = stats["num_rows"], stats["fragment_stats"]["num_fragments"]
@@ -109,7 +148,7 @@ class EmbeddedIndex:
 
     def purge(self) -> None:
         self.optimize()
-        with _failing():
+        with self._failing():
             table = self._current().latest
             _compact(table, materialize_deletions_threshold=0.0)
             # An updated keyword index keeps the terms of deleted rows, and centroids recall their vectors.
@@ -120,7 +159,7 @@ class EmbeddedIndex:
 
     def drop(self) -> None:
         self._open = None
-        with _failing():
+        with self._failing():
             if self._folder.exists():
                 shutil.rmtree(self._folder)
             Path(f"{self._folder}.lock").unlink(missing_ok=True)
@@ -128,8 +167,26 @@ class EmbeddedIndex:
     def close(self) -> None:
         self._open = None
 
+    @contextmanager
+    def _failing(self) -> Iterator[None]:
+        try:
+            with failing_as("index", _REMEDY):
+                yield
+        except PartFailedError:
+            self._has_been_read = False
+            raise
+
+    def _read_marker(self) -> _Marker:
+        try:
+            number, table_version, table_id = map(int, (self._folder / _MARKER_FILE).read_text().split())
+        except (FileNotFoundError, ValueError):
+            return _Marker()
+        if table_id != self._table_id:
+            self._table_id, self._open = table_id, None
+        return _Marker(number, table_version, table_id)
+
     def _search(self, run: Callable[[TableSnapshot], list[Hit]]) -> list[Hit]:
-        with _failing():
+        with self._failing():
             for _ in range(_ATTEMPTS - 1):
                 # Upkeep deletes the files of old versions, also from under a search.
                 with suppress(OSError, RuntimeError, ValueError):
@@ -187,10 +244,13 @@ class EmbeddedIndex:
         return pa.table(columns, schema=self._schema)
 
 
-def _failing() -> AbstractContextManager[None]:
-    return failing_as(
-        "index", "Check that the data folder is there and its disk has room; see `ragward doctor`."
-    )
+def _is_cut_short(path: Path) -> bool:
+    if path.suffix not in (".lance", ".idx", ".manifest"):
+        return False
+    with suppress(FileNotFoundError), path.open("rb") as file:  # upkeep deletes old files
+        file.seek(max(0, file.seek(0, os.SEEK_END) - len(_FILE_ENDING)))
+        return file.read() != _FILE_ENDING
+    return False
 
 
 def _where(scope: SearchScope) -> str:

@@ -38,6 +38,16 @@ class TableSnapshot:
         query = self.table.search(MatchQuery(" ".join(dict.fromkeys(terms)), "terms"), query_type="fts")
         return [Hit(*row) for row in self._run(query, "_score", where, limit)]
 
+    def read_through(self, dimensions: int) -> list[Hit]:
+        """Reads every row and uses every search structure, so it fails if a search would."""
+        for _ in self.table.search().to_batches():
+            pass
+        terms = " ".join(self.table.search().select(["terms"]).limit(1).to_arrow()["terms"].to_pylist())
+        where = "label != '' AND document != '' AND NOT array_has_any(readers, ['']) "
+        where += "AND NOT array_has_any(denied, [''])"
+        nearest = self.nearest(np.ones(dimensions, np.float32), where, 1)
+        return nearest + self.matching(terms.split() or ["word"], where, 1)
+
     def _run(self, query: Any, score: str, where: str, limit: int) -> list[tuple[str, float]]:
         found = query.where(where, prefilter=True).select([score]).with_row_id(True).limit(limit).to_arrow()
         # A node is there twice for a moment while it is replaced.

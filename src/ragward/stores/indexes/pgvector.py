@@ -21,6 +21,7 @@ from ragward.stores.indexes.tokens import checked_keys, name_tokens
 SCANNED_NODES = 10_000  # a scope no larger than this, or than a tenth of the index, is searched exactly
 MOST_GRAPH_DIMENSIONS = 4000
 
+_MARKER = " marker"  # its row among the terms, none of which has a space
 _REMEDY = "Check that PostgreSQL is up and its disk has room; see `ragward doctor`."
 
 
@@ -104,12 +105,27 @@ class PgvectorIndex:
 
     def count(self) -> int:
         with self._searching() as connection:
-            return self._count(connection)
+            return self._tally(connection)
+
+    def marker(self, expected: int = 0) -> int:
+        with self._searching() as connection:
+            return self._tally(connection, _MARKER)
+
+    def set_marker(self, marker: int) -> None:
+        with self._writing(self._table) as connection:
+            connection.execute(
+                f"INSERT INTO {self._table}_terms VALUES (%s, %s, 0) "
+                "ON CONFLICT (term) DO UPDATE SET nodes = excluded.nodes",
+                [_MARKER, marker],
+            )
+
+    def is_damaged(self) -> bool:
+        return False
 
     def optimize(self) -> None:
         table = self._table
         with self._connection() as connection:
-            rows = self._count(connection)
+            rows = self._tally(connection)
             # The last write's rows wait in a list that every search reads.
             for column in ("readers", "counts"):
                 connection.execute("SELECT gin_clean_pending_list(%s::regclass)", [f"{table}_{column}"])
@@ -172,8 +188,8 @@ class PgvectorIndex:
             ) WITH (fillfactor = 70)"""
         )
 
-    def _count(self, connection: Any) -> int:
-        row = connection.execute(f"SELECT nodes FROM {self._table}_terms WHERE term = ''").fetchone()
+    def _tally(self, connection: Any, term: str = "") -> int:
+        row = connection.execute(f"SELECT nodes FROM {self._table}_terms WHERE term = %s", [term]).fetchone()
         return int(row[0]) if row else 0
 
     def _measure_scope(self, scope: SearchScope, _minute: int) -> bool:
@@ -181,7 +197,7 @@ class PgvectorIndex:
         with self._searching() as connection:
             if not _exists(connection, f"{self._table}_graph"):
                 return False
-            most = max(SCANNED_NODES, self._count(connection) // 10)
+            most = max(SCANNED_NODES, self._tally(connection) // 10)
             where, values = _where(scope)
             beyond = connection.execute(
                 f"SELECT FROM {self._table} WHERE {where} OFFSET {most} LIMIT 1", values

@@ -19,6 +19,8 @@ from ragward.stores.indexes.settings import IndexSettings
 from ragward.stores.indexes.tokens import checked_keys, name_tokens
 from ragward.stores.indexes.weaviate_link import REMEDY, WRITE_SECONDS, WeaviateLink
 
+_MARKER = UUID(int=0)  # an object with no label and no readers, which no search admits
+
 
 class WeaviateIndex:
     def __init__(self, settings: IndexSettings, name: str, dimensions: int) -> None:
@@ -61,7 +63,31 @@ class WeaviateIndex:
         return [Hit(row.uuid.hex, row.metadata.score * (BM25_K1 + 1)) for row in found]
 
     def count(self) -> int:
-        return int(self._read(lambda collection: collection.aggregate.over_all()).total_count)
+        objects = self._read(lambda collection: collection.aggregate.over_all()).total_count
+        return max(0, int(objects) - bool(self.marker()))
+
+    def marker(self, expected: int = 0) -> int:
+        async def read(collection: Any) -> int:
+            found = await collection.query.fetch_object_by_id(_MARKER, return_properties=["document"])
+            return int(found.properties["document"]) if found else 0
+
+        async def settled(collection: Any) -> int:
+            if (held := await read(collection)) >= expected:
+                return held
+            # One replica may lag. Unlike a search, `exists` fails without a majority, and repairs it.
+            majority = collection.with_consistency_level(ConsistencyLevel.QUORUM)
+            return await read(majority) if await majority.data.exists(_MARKER) else 0
+
+        return int(self._read(settled))
+
+    def set_marker(self, marker: int) -> None:
+        self.check()
+        with self._failing():
+            objects = [DataObject({"document": str(marker)}, _MARKER)]
+            self._link.run(partial(self._upsert, objects), WRITE_SECONDS)
+
+    def is_damaged(self) -> bool:
+        return False
 
     def optimize(self) -> None:
         """Weaviate does its own compaction."""

@@ -1,12 +1,13 @@
 """Finds the nodes that best match a question, among those that the caller may read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ragward.stores.indexes.base import Index, SearchScope
+from ragward.stores.keyed_terms import TermLookup
 from ragward.stores.retrieval.duplicates import distinct_first
 from ragward.stores.retrieval.fusion import RankedSearch, fuse
 from ragward.stores.retrieval.settings import RetrieverSettings
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 LEAST_DEPTH = 30  # hits taken from each search
 MOST_TERMS = 200
+MOST_KEYED_TERMS = 1000  # a name has one for each label that it is under
 LONG_QUESTION = 8  # stems
 TURN_WEIGHTS = (0.3, 0.18, 0.1)  # of the earlier turns' vectors, latest first, beside 1 for the question
 RERANKER_WEIGHT = 0.1  # for each logit, beside fused scores of 0 to 1
@@ -32,9 +34,14 @@ class Retriever:
         reranker: "Callable[[], Reranker]",
         settings: RetrieverSettings,
         embed_as: Callable[[str], str] = str,
+        keyed_terms: TermLookup = lambda terms: {},
     ) -> None:
-        """`embed_as` gives what the embedder is sent in place of a question or an earlier turn."""
+        """`embed_as` gives what the embedder is sent in place of a question or an earlier turn.
+
+        `keyed_terms` finds the personal data that the caller may see.
+        """
         self._embed_as = embed_as
+        self._keyed_terms = keyed_terms
         self._index = index
         self._embedder = embedder
         self._reranker = reranker
@@ -75,13 +82,14 @@ class Retriever:
 
         Apart, a long history cannot drown a change of subject, nor can chance phrases drown a long question.
         """
-        queries = [index_terms(question)]
+        queries = [_distinct(index_terms(question))]
         words = [stem for text in (question, *turns) for stem in stems(text)]
         if turns or len(words) >= LONG_QUESTION:
-            queries.append(tuple(words))
+            queries.append(_distinct(words))
+        keyed = self._keyed_terms({term for terms in queries for term in terms})
         weight = self._settings.keyword_weight / len(queries)
         return [
-            RankedSearch(partial(self._index.search_keyword, _distinct(terms), scope), weight)
+            RankedSearch(partial(self._index.search_keyword, _with_keyed(terms, keyed), scope), weight)
             for terms in queries
             if terms
         ]
@@ -95,3 +103,8 @@ class Retriever:
 
 def _distinct(terms: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(terms))[:MOST_TERMS]
+
+
+def _with_keyed(terms: Sequence[str], keyed: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    rarest_first = sorted((keyed[term] for term in terms if term in keyed), key=len)
+    return (*terms, *[term for group in rarest_first for term in group][:MOST_KEYED_TERMS])

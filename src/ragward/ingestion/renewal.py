@@ -1,0 +1,113 @@
+"""Replacing the indexes that hold an earlier release's terms, while the live one goes on serving."""
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from ragward.audit.events import Event, new_request_id
+from ragward.audit.log import AuditLog
+from ragward.ingestion.indexer import Indexer
+from ragward.stores import outbox
+from ragward.stores.database import Database
+from ragward.stores.progress import load_progress, save_progress
+from ragward.stores.tables import CATALOG_LOCK
+from ragward.stores.terms import TERMS_VERSION
+from ragward.stores.versions import (
+    IndexVersion,
+    create_version,
+    delete_version,
+    demote,
+    list_versions,
+    live_number,
+    make_live,
+)
+
+ACTOR = "operator:upgrade"
+FEW_NODES = 2000
+SEARCH_SECONDS = 5  # given to requests that began before the switch
+
+
+@dataclass(frozen=True)
+class Renewal:
+    """Any number of processes may run it at once, and it resumes where it was stopped."""
+
+    database: Database
+    indexer: Indexer
+    audit: AuditLog
+    on_trial: int | None  # the version that serves an experiment
+
+    def outdated(self) -> list[IndexVersion]:
+        with self.database.read() as connection:
+            return [v for v in list_versions(connection) if load_progress(connection, v.number).has_old_terms]
+
+    def is_quick(self) -> bool:
+        """Whether to replace the live index before serving, and not meanwhile."""
+        return self.indexer.expected(self.indexer.live()) <= FEW_NODES
+
+    def run(self) -> None:
+        self.replace_live()
+        for version in self.outdated():
+            live = self.indexer.live()
+            if version.number == self.on_trial:
+                self._rewrite(version)
+            elif version.number != live.number:
+                self._let_searches_finish()
+                self._clear(version, live)
+
+    def replace_live(self) -> None:
+        """With a new index, since a server's files keep what is deleted from an old one."""
+        while self.indexer.progress(live := self.indexer.live()).has_old_terms:
+            successor = self._successor(live)
+            self.indexer.heal(successor)
+            with self.indexer.exclusive(successor), self.database.write(CATALOG_LOCK) as connection:
+                if live_number(connection) == live.number and not outbox.backlog(
+                    connection, successor.number
+                ):
+                    make_live(connection, successor.number)
+                    demote(connection, live.number)
+                    self._record(connection, "upgraded", successor, replaces=live.number)
+
+    def _successor(self, live: IndexVersion) -> IndexVersion:
+        with self.database.write(CATALOG_LOCK) as connection:
+            for version in list_versions(connection):
+                is_new = not load_progress(connection, version.number).has_old_terms
+                if is_new and version.number > live.number and version.recipe.matches(live.recipe):
+                    return version
+            version = create_version(connection, live.recipe)
+            self._record(connection, "created", version)
+        return version
+
+    def _clear(self, version: IndexVersion, live: IndexVersion) -> None:
+        """A candidate or a rollback's target is emptied, and filled again when it is wanted."""
+        if version.promoted_at or not version.recipe.matches(live.recipe):
+            self.indexer.empty_if_outdated(version)
+            return
+        with self.indexer.exclusive(version):
+            if version not in self.outdated():  # another process has seen to it
+                return
+            self.indexer.drop(version)
+            with self.database.write(CATALOG_LOCK) as connection:
+                delete_version(connection, version.number)
+                self._record(connection, "pruned", version)
+        self.indexer.release_pruned()
+
+    def _rewrite(self, version: IndexVersion) -> None:
+        """In place, because it serves and the settings name its number."""
+        with self.database.write(CATALOG_LOCK) as connection:
+            outbox.enqueue_all(connection, version.number)
+        self.indexer.catch_up(version)
+        self.indexer.purge(version)
+        with self.database.write(CATALOG_LOCK) as connection:
+            progress = load_progress(connection, version.number)
+            save_progress(connection, version.number, progress._replace(terms_version=TERMS_VERSION))
+
+    def _let_searches_finish(self) -> None:
+        switched = max(v.promoted_at for v in self.indexer.versions() if v.promoted_at)
+        waited = abs(datetime.now(UTC) - switched).total_seconds()
+        time.sleep(max(0, SEARCH_SECONDS - waited))
+
+    def _record(self, connection: Connection, outcome: str, version: IndexVersion, **more: int) -> None:
+        facts = {"index_version": version.number, **version.recipe.summary(), **more}
+        self.audit.append_in(connection, [Event("index", ACTOR, new_request_id(), outcome, facts=facts)])
