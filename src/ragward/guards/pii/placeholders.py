@@ -12,8 +12,7 @@ from dataclasses import dataclass
 
 from ragward.common.errors import failing_as
 from ragward.guards.pii.overlaps import Claims
-from ragward.guards.pii.settings import LITERAL
-from ragward.guards.pii.spans import MarkedText, Span
+from ragward.guards.pii.spans import LITERAL, MarkedText, Span
 from ragward.guards.pii.values import Value, ValuePool
 
 PLACEHOLDER = re.compile(r"<[A-Z][A-Z0-9_]{0,39}_[0-9]{1,9}>")

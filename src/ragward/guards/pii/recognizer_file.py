@@ -14,8 +14,7 @@ from presidio_analyzer.recognizer_registry import RecognizerRegistryProvider
 from ragward.common.errors import ConfigurationError
 from ragward.common.files import parse_yaml, read_text
 from ragward.guards.pii.rules import matches
-from ragward.guards.pii.settings import ENTITY_NAME, LITERAL
-from ragward.guards.pii.spans import Span
+from ragward.guards.pii.spans import Span, entity_name
 
 # Ragward finds what these do, without their spaCy model or their download of the public suffix list.
 _BUILT_IN = {f"{kind}Recognizer" for kind in ("Spacy", "Stanza", "Transformers", "Phone", "Email")}
@@ -80,10 +79,7 @@ def _is_run(entry: dict[str, Any]) -> bool:
 
 
 def _entity(recognizer: Any) -> str:
-    name = re.sub(r"\W+", "_", recognizer.supported_entities[0]).upper()
-    if not ENTITY_NAME.fullmatch(name) or name == LITERAL:
-        raise ValueError(f"{name[:40]!a} cannot name an entity; use capitals, as in EMPLOYEE_ID.")
-    return name
+    return entity_name(re.sub(r"\W+", "_", recognizer.supported_entities[0]).upper())
 
 
 def _score(recognizer: Any, match: regex.Match[str], score: float) -> float:

@@ -8,15 +8,11 @@ from typing import TYPE_CHECKING
 from pydantic import Field, field_validator
 
 from ragward.common.strict import StrictModel
+from ragward.guards.pii.spans import entity_name
 from ragward.policies.vocabulary import ENTITIES
 
 if TYPE_CHECKING:
     from ragward.guards.pii.recognizer_file import RecognizerFile
-
-# The type of text that only looks like a placeholder.
-LITERAL = "LITERAL"
-
-ENTITY_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,39}")
 
 
 class PiiSettings(StrictModel):
@@ -57,8 +53,7 @@ class PiiSettings(StrictModel):
     @classmethod
     def _check_names(cls, lists: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
         for name in lists:
-            if not ENTITY_NAME.fullmatch(name) or name == LITERAL:
-                raise ValueError(f"{name[:40]!a} cannot name an entity; use capitals, as in EMPLOYEE_ID")
+            entity_name(name)
         return lists
 
     @field_validator("patterns")

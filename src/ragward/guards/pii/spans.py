@@ -1,9 +1,19 @@
 """Text together with the places where personal data was found in it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
+
+# The type of text that only looks like a placeholder.
+LITERAL = "LITERAL"
+
+
+def entity_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Z][A-Z0-9_]{0,39}", name) or name == LITERAL:
+        raise ValueError(f"{name[:40]!a} cannot name an entity; use capitals, as in EMPLOYEE_ID")
+    return name
 
 
 @dataclass(frozen=True, order=True)

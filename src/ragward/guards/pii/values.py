@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from ragward.guards.pii.phrases import Phrases
 from ragward.guards.pii.plain import fold
-from ragward.guards.pii.settings import LITERAL
-from ragward.guards.pii.spans import Span
+from ragward.guards.pii.spans import LITERAL, Span
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
 
 _CASE_MATTERS = frozenset({"SECRET", "CRYPTO", LITERAL})
