@@ -75,6 +75,18 @@ def test_legacy_encodings_are_detected(encoding, text):
     assert text_of(text.encode(encoding), "note.txt") == text
 
 
+@pytest.mark.parametrize("text", ["Café", "£5", "Grüße", "It’s €5", "§ 3"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_word_or_two_is_enough_in_unicode_and_windows_1252(encoding, text):
+    assert text_of(text.encode(encoding), "a.txt") == text
+
+
+@pytest.mark.parametrize("text", ["Отпуск даётся на 28 дней.", "An 😀" * 90])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf_16_need_not_open_with_latin_letters(encoding, text):
+    assert text_of(text.encode(encoding), "a.txt") == text
+
+
 def test_a_set_encoding_settles_what_is_too_short_to_detect():
     assert text_of("Dvůr".encode("cp1250"), "a.txt", legacy_encoding="cp1250") == "Dvůr"
 

@@ -4,24 +4,37 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import yaml
+from charset_normalizer import from_bytes
 
 from ragward.common.errors import InvalidInputError
 
 # Word processors and web pages put these where a space, or nothing, seems to be.
 _INVISIBLE = r"[\xa0\xad\u1680\u2000-\u200f\u2028-\u202f\u205f-\u206f\u3000\ufeff]"
 _AS_SYNTAX = re.compile(rf"(?:-|[\w.-]+:)?{_INVISIBLE}|[\w.-]+{_INVISIBLE}+$")
+# An opening that splits no character in any form of Unicode.
+_OPENING = re.compile(rb"(?s)(?:.{4}){0,64}[\0-\x7f]{4}|(?:.{4}){0,64}")
 
 
-def unicode_encoding(start: bytes) -> str:
-    """The form of Unicode that a file's first four bytes show. One NUL alone is no sign of UTF-16."""
-    found = json.detect_encoding(start[:4])
-    return "utf-8" if found.endswith(("-le", "-be")) and start[:4].count(0) < 2 else found
+def best_encoding(data: bytes, candidates: Sequence[str]) -> str:
+    """The candidate in which the bytes read best, or the first if they read in none."""
+    best = from_bytes(data, cp_isolation=list(candidates), preemptive_behaviour=False).best()
+    return best.encoding if best else candidates[0]
+
+
+def unicode_encoding(data: bytes) -> str:
+    opening = _OPENING.findall(data[:260])[0]
+    # Nearly any bytes read as UTF-16 with no mark. In real text, NULs keep to one side of each pair.
+    even, odd = opening[::2].count(0), opening[1::2].count(0)
+    order = "le" if odd > even else "be"
+    is_wide = opening[:4].count(0) > 1 or abs(odd - even) > max(4, 4 * min(odd, even))
+    unmarked = [f"utf_16_{order}", f"utf_32_{order}"] if is_wide else []
+    return best_encoding(opening, [*unmarked, "utf_8", "utf_16", "utf_32"])
 
 
 def decode(data: bytes, name: str) -> str:
@@ -96,7 +109,7 @@ def read_lines(path: Path) -> Iterator[tuple[str, str]]:
     """Stream a file's non-blank lines, each after its place (`FILE line N`)."""
     try:
         with path.open("rb") as raw:
-            encoding = unicode_encoding(raw.peek(4))
+            encoding = unicode_encoding(raw.peek())
             for number, line in enumerate(io.TextIOWrapper(raw, encoding, "surrogateescape"), start=1):
                 if content := line.lstrip("\ufeff").strip():
                     yield f"{path} line {number}", content

@@ -19,7 +19,7 @@ _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pk
 
 
 def read(file: File) -> list[Content]:
-    data = file.data if "utf-8" in unicode_encoding(file.data) else file.text().encode()
+    data = file.data if unicode_encoding(file.data) == "utf_8" else file.text().encode()
     message = email.message_from_bytes(
         data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=email.policy.default
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ragward.common.errors import InvalidInputError
-from ragward.common.files import unicode_encoding
+from ragward.common.files import best_encoding, unicode_encoding
 from ragward.ingestion.settings import IngestionSettings
 
 # Programs write these names for the larger code pages that they really use.
@@ -60,12 +60,12 @@ class File:
 
     def _decode(self, declared: str | None) -> str:
         encoding = unicode_encoding(self.data)
-        if encoding == "utf-8" and self.data.isascii() and b"\x1b$" in self.data:
+        if encoding == "utf_8" and self.data.isascii() and b"\x1b$" in self.data:
             encoding = "iso2022_jp_ext"
         text = self.data.decode(encoding, "replace")
         broken = text.count("\ufffd")
         # Legacy bytes seldom form UTF-8 by chance, so a few errors among many good letters are damage.
-        if not broken or "utf-8" not in encoding or len(re.findall(r"[^\x00-\x7f\ufffd]", text)) > 4 * broken:
+        if not broken or encoding != "utf_8" or len(re.findall(r"[^\x00-\x7f\ufffd]", text)) > 4 * broken:
             return text
         legacy = _code_page(declared) or self.settings.legacy_encoding or _detect(self.data)
         return self.data.decode(legacy, "replace")
@@ -81,13 +81,8 @@ def _code_page(declared: str | None) -> str | None:
 
 
 def _detect(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
     sample = b"\n".join(line for line in data[:_SAMPLE].splitlines() if not line.isascii()) or data
-    if latin := _latin_code_page(sample):
-        return latin
-    best = from_bytes(sample, cp_isolation=list(_COMMON_CODE_PAGES), preemptive_behaviour=False).best()
-    return best.encoding if best else "cp1252"
+    return _latin_code_page(sample) or best_encoding(sample, _COMMON_CODE_PAGES)
 
 
 def _latin_code_page(sample: bytes) -> str | None:
