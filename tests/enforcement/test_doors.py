@@ -1,21 +1,22 @@
-"""Every route, MCP tool and role, against a marked document and a marked withheld value."""
+"""Every route, MCP tool and role, against a marked document, withheld value and held revision."""
 
 import pytest
 from fastapi.routing import iter_route_contexts
 
 from ragward.gateway.http.app import create_app
 from ragward.policies.policy import starter_policy
-from tests.support.gateway import running_gateway
+from tests.support.gateway import PUBLISHER, running_gateway
 from tests.support.llm import FakeLlm
 
-DOCUMENT_MARK, VALUE_MARK = "Zanthorium", "900456"
+DOCUMENT_MARK, VALUE_MARK, HELD_MARK = "Zanthorium", "900456", "Quorvex"
+MARKS = (DOCUMENT_MARK, VALUE_MARK, HELD_MARK)
 SECRET = "# Zanthorium\n\nThe Leeds branch closes in May under the Zanthorium plan."
 HELP = "For questions about the Leeds branch, call the desk on +44 7700 900456."
 QUESTIONS = ("When does the Leeds branch close?", "What number do I call with questions about the branch?")
 OWNER = ("hana", "people-team")
 GROUPS = ("contractors", "finance", "ragward-publishers", "compliance", "ragward-admins")
 ROLES = [("alice",), *((group, group) for group in GROUPS), ("all", *GROUPS[1:])]
-DOCUMENTS = ("secret", "help")
+DOCUMENTS = ("secret", "help", "replaced", "deleted")
 ACCESS = {"collection": "docs", "sensitivity": "internal", "readers": ["everyone"]}
 # The one exception to need to know: `audit` opens stored prompts and answers, which quote documents.
 QUOTES_DOCUMENTS_TO_AUDITORS = "GET /v1/audit/{request_id}"
@@ -90,7 +91,7 @@ def calls(ids):
         "POST /v1/documents": [("", {"json": {"documents": [{"id": "help", "text": "Other text."}]}})],
         "PUT /v1/files/{name:path}": [("new.txt", {"content": b"Other text.", "params": ACCESS})],
         "DELETE /v1/documents/{id:path}": [(name, {}) for name in DOCUMENTS],
-        "POST /v1/compliance/erase": [("", {"json": {"documents": list(DOCUMENTS)}})],
+        "POST /v1/compliance/erase": [("", {"json": {"documents": ["secret", "help"]}})],
     }
 
 
@@ -127,9 +128,17 @@ def served(tmp_path_factory, models):
     with (
         FakeLlm("For questions about the Leeds branch, call the desk on <PHONE_NUMBER_1> [1].") as llm,
         running_gateway(
-            tmp_path_factory.mktemp("doors"), models, policy, llms={"main": llm.settings()}
+            tmp_path_factory.mktemp("doors"),
+            models,
+            policy,
+            llms={"main": llm.settings()},
+            audit={"held_documents": ["replaced", "deleted"]},
         ) as gateway,
     ):
+        for name in ("replaced", "deleted"):
+            gateway.put(name, f"The Leeds branch closes in May under the {HELD_MARK} plan.", title=HELD_MARK)
+        gateway.put("replaced", "Lunch is served at noon.")
+        gateway.ok("DELETE", "/v1/documents/deleted", PUBLISHER)
         plant(gateway)
         answers = [gateway.ask(question, OWNER) for question in QUESTIONS]
         assert DOCUMENT_MARK in answers[0]["answer"] and VALUE_MARK in answers[1]["answer"]
@@ -159,8 +168,8 @@ def test_no_door_shows_a_hidden_document_or_a_withheld_value(served):
     for route, requests in entries.items():
         for user in ROLES:
             seen = replies(gateway, user, route, requests)
-            shown |= {(route, user[0], mark) for mark in (DOCUMENT_MARK, VALUE_MARK) if mark in seen}
+            shown |= {(route, user[0], mark) for mark in MARKS if mark in seen}
             if not route.startswith("GET") and "/documents" in route and "ragward-publishers" in user:
                 plant(gateway)
     assert shown == {(QUOTES_DOCUMENTS_TO_AUDITORS, name, DOCUMENT_MARK) for name in ("compliance", "all")}
-    assert "<PHONE_NUMBER_1>" in llm.heard and DOCUMENT_MARK not in llm.heard and VALUE_MARK not in llm.heard
+    assert "<PHONE_NUMBER_1>" in llm.heard and not any(mark in llm.heard for mark in MARKS)

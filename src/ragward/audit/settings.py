@@ -34,7 +34,9 @@ class AuditSettings(StrictModel):
         default=(), description="Legal hold: these names (`user:<id>`) are exempt from erasure and retention."
     )
     held_documents: tuple[str, ...] = Field(
-        default=(), description="Legal hold: these document ids are exempt from erasure and retention."
+        default=(),
+        description="Legal hold: these document ids are exempt from erasure and retention, and their "
+        "content is kept when it is replaced or deleted.",
     )
 
     @field_validator("held_users")

@@ -22,8 +22,9 @@ from ragward.ingestion.indexer import Indexer
 from ragward.ingestion.ingestor import Ingestor
 from ragward.policies.principals import composed
 from ragward.stores.database import Database
-from ragward.stores.documents import Documents
+from ragward.stores.documents import Documents, find_documents
 from ragward.stores.versions import IndexVersion
+from ragward.stores.writes import forget_held
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def erase_documents(
 ) -> Erasure:
     stored = Documents(log.database).find(ids)
     for document_id in ids:
-        _check_erasable(log, document_id, is_stored=document_id in stored)
+        _check_erasable(log, document_id)
     removed = ingestor.remove(ids, recording(log, actor, request_id), tombstone=True)
     checked = [ErasureStep("catalog", f"text, nodes and vectors removed (documents: {len(removed)})")]
     checked += (
@@ -79,6 +80,8 @@ def erase_documents(
     checked.append(ErasureStep("caches", "nothing to remove: no answer or passage is cached"))
     # Late, so that a request that had already loaded the document has most likely written its records.
     with log.transaction() as connection:
+        if kept := forget_held(connection, ids, log.settings.held_documents):
+            checked.append(ErasureStep("revisions that a lifted hold kept", f"removed: {len(kept)}"))
         checked.append(_shred(log, connection, entries.c.request_id.in_(requests_naming(*ids))))
         refs = [DocumentRef(name, stored[name].label if name in stored else None) for name in ids]
         facts = Erasure(checked).to_json()
@@ -88,14 +91,18 @@ def erase_documents(
     return Erasure([*checked, _attempt("database files", partial(_scrub, log.database))])
 
 
-def _check_erasable(log: AuditLog, document_id: str, is_stored: bool) -> None:
+def _check_erasable(log: AuditLog, document_id: str) -> None:
     shown = ascii(document_id[:80])
     if composed(document_id) in log.settings.held_documents:
         raise ConflictError(f"{shown} is under a legal hold. Lift it in [audit] held_documents first.")
+    if not is_known(log, document_id):
+        raise NotFoundError(f"Neither the catalog nor the audit log knows {shown}. Nothing was erased.")
+
+
+def is_known(log: AuditLog, document_id: str) -> bool:
     named = select(mentions.c.seq).filter_by(document_id=searchable(document_id)).limit(1)
     with log.database.read(PART) as connection:
-        if not is_stored and connection.scalar(named) is None:
-            raise NotFoundError(f"Neither the catalog nor the audit log knows {shown}. Nothing was erased.")
+        return connection.scalar(named) is not None or bool(find_documents(connection, [document_id]))
 
 
 def _shred(log: AuditLog, connection: Connection, chosen: ColumnElement[bool]) -> ErasureStep:

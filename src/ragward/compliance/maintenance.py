@@ -10,9 +10,10 @@ from pathlib import Path
 from ragward.audit.log import AuditLog
 from ragward.common.errors import ConflictError, RagwardError
 from ragward.compliance.integrity import Integrity
-from ragward.compliance.retention import apply_retention
+from ragward.compliance.retention import apply_retention, release_lifted_holds
 
 _logger = logging.getLogger(__name__)
+_ACTOR = "operator:retention"
 
 
 class AuditMaintenance:
@@ -34,6 +35,7 @@ class AuditMaintenance:
         _attempt(self._checkpoint)
 
     def _run(self) -> None:
+        _attempt(lambda: release_lifted_holds(self._log, _ACTOR))
         while True:
             _attempt(self._expire)
             _attempt(self._checkpoint)
@@ -41,14 +43,14 @@ class AuditMaintenance:
                 return
 
     def _expire(self) -> None:
-        apply_retention(self._log, "operator:retention", datetime.now(UTC))
+        apply_retention(self._log, _ACTOR, datetime.now(UTC))
 
     def _checkpoint(self) -> None:
         with suppress(ConflictError):  # an empty log
             self._integrity.checkpoint()
 
 
-def _attempt(task: Callable[[], None]) -> None:
+def _attempt(task: Callable[[], object]) -> None:
     """No answer depends on a chore, and the next interval tries again."""
     try:
         task()

@@ -58,6 +58,16 @@ class AuditReader:
         found = list(self.inventory.mentioning(person))
         return {"total": len(found), "documents": found}
 
+    def held(self, document_id: str) -> dict[str, Any]:
+        revisions = self.auditor.held_revisions(self._log.database, document_id)
+        opened = [DocumentRef(document_id, None)] if revisions else None
+        self.record("held revisions", {"document": document_id}, opened)
+        if not revisions:
+            raise NotFoundError(
+                "Nothing is kept under this id. A hold keeps a revision only when it is replaced or deleted."
+            )
+        return {"id": document_id, "revisions": revisions}
+
     def export(self, filters: AuditFilters, file_format: ExportFormat) -> Iterator[str]:
         """Text is left out, so that erasure never has to chase copies."""
         self.record(f"export {file_format}", filters.given())

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Select, delete, func, select
 
-from ragward.audit.events import Event, new_request_id
+from ragward.audit.events import DocumentRef, Event, new_request_id
 from ragward.audit.log import AuditLog
 from ragward.audit.records import microseconds, timestamp
 from ragward.audit.shredding import is_held, shred, with_text
@@ -15,6 +15,7 @@ from ragward.audit.stored import STORED, damaged, intact_body
 from ragward.audit.tables import entries, mentions, records
 from ragward.audit.vault import PART
 from ragward.audit.verify import RETENTION_LOCK
+from ragward.stores.writes import forget_held
 
 _STEP = 2000  # records in one transaction, during which answers wait
 
@@ -34,6 +35,16 @@ def apply_retention(log: AuditLog, actor: str, now: datetime) -> Expired:
         # Records that wait behind a held one still lose their text on time.
         shredded = _shred_texts(log, actor, now - timedelta(days=min(filter(None, (text_days, record_days)))))
     return Expired(shredded, removed)
+
+
+def release_lifted_holds(log: AuditLog, actor: str) -> int:
+    """Only on settings that were just read: a hold that was set since would look lifted."""
+    with log.transaction() as connection:
+        if ids := forget_held(connection, None, log.settings.held_documents):
+            named, facts = [DocumentRef(name, None) for name in sorted(set(ids))], {"revisions": len(ids)}
+            event = Event("retention", actor, new_request_id(), "hold_lifted", facts=facts, documents=named)
+            log.append_in(connection, [event])
+    return len(ids)
 
 
 def _shred_texts(log: AuditLog, actor: str, cutoff: datetime) -> int:

@@ -48,15 +48,15 @@ class Auditor:
             return [text.hiding(IDENTIFIER_ENTITIES) for text in texts]
         return [run for text in texts for run in text.runs({"PERSON", "EMAIL_ADDRESS", "PHONE_NUMBER"})]
 
+    def held_revisions(self, database: Database, document_id: str) -> list[dict[str, object]]:
+        """Only for an operator, since no ACL or policy covers them any more."""
+        return Contents(database).held(document_id) if self.reads is None else []
+
     def sees_mention(self) -> ColumnElement[bool]:
         """The label of the time must be in scope, and so must today's: relabelling binds old records too."""
         if self.label_keys is None:
             return true()
         keys = sorted(self.label_keys)
-        in_scope = select(nodes.c.id).where(
-            nodes.c.document_key == documents.c.key, nodes.c.label_key.in_(keys)
-        )
-        moved_away = select(documents.c.key).where(
-            documents.c.id == mentions.c.document_id, ~in_scope.exists()
-        )
+        today = select(nodes.c.id).where(nodes.c.document_key == documents.c.key, nodes.c.label_key.in_(keys))
+        moved_away = select(documents.c.key).where(documents.c.id == mentions.c.document_id, ~today.exists())
         return mentions.c.label_key.in_(keys) & ~moved_away.exists()

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from ragward.audit.events import Event, new_request_id
 from ragward.common.errors import RagwardError, failing_as
+from ragward.compliance.erasure import is_known
 from ragward.gateway.maintenance import warm_up
 from ragward.gateway.workspace import Workspace
 from ragward.stores.room import require_room
@@ -40,6 +41,8 @@ def examine(home: Path) -> Iterator[Diagnosis]:
         yield _finding("policy", _policy, workspace)
         yield _finding("models", _models, workspace)
         yield _finding("documents", _documents, workspace)
+        if workspace.settings.audit.held_documents:
+            yield _finding("legal holds", _holds, workspace)
         yield _finding("index", _index, workspace)
         yield _finding("identity", runner.run, _identity(workspace))
         for name in workspace.settings.llms:
@@ -95,6 +98,13 @@ def _documents(workspace: Workspace) -> Result:
     if quarantined := sum(1 for _ in workspace.documents.quarantined()):
         return "warning", f"{quarantined} quarantined, which nobody can read. Give them a label and readers."
     return "ok", f"{workspace.documents.count()} stored"
+
+
+def _holds(workspace: Workspace) -> Result:
+    held = workspace.settings.audit.held_documents
+    if unknown := ", ".join(ascii(name) for name in held if not is_known(workspace.audit, name)):
+        return "warning", f"no document has had these ids, so check [audit] held_documents: {unknown}."
+    return "ok", f"{len(held)} on documents"
 
 
 def _index(workspace: Workspace) -> Result:

@@ -212,8 +212,8 @@ class Workspace:
     def ingestor(self) -> Ingestor:
         from ragward.ingestion.ingestor import Ingestor
 
-        level = self.settings.policy.identifier_level
-        return Ingestor(self.database, self.snapshots, self.indexer, self.detector, level)
+        level, held = self.settings.policy.identifier_level, self.settings.audit.held_documents
+        return Ingestor(self.database, self.snapshots, self.indexer, self.detector, level, held)
 
     @part
     def document_service(self) -> DocumentService:

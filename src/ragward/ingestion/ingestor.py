@@ -3,7 +3,7 @@
 Each method commits to the catalog, which binds the next request. `Indexer.catch_up` then tells the index.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
@@ -45,6 +45,7 @@ class Ingestor:
         indexer: Indexer,
         detector: PiiDetector,
         identifier_level: str,
+        held_ids: Collection[str],
     ) -> None:
         self._database = database
         self._documents, self._contents = Documents(database), Contents(database)
@@ -52,6 +53,7 @@ class Ingestor:
         self._indexer = indexer
         self._detector = detector
         self._identifier_level = identifier_level
+        self._held_ids = held_ids
 
     @property
     def scan_fingerprint(self) -> str:
@@ -116,6 +118,7 @@ class Ingestor:
         with self._write(self._levels()) as write:
             found = find_documents(write.connection, document_ids)
             for document in found.values():
+                write.keep_if_held(document, self._held_ids)
                 write.delete(document, tombstone_keys(document.id, document.origin), tombstone=tombstone)
             on_change(write.connection, [Change("delete", document, None) for document in found.values()])
         return [Outcome(document_id, "removed") for document_id in found]
@@ -195,6 +198,8 @@ class Ingestor:
                 else:
                     raise ConflictError("Another writer changed a document meanwhile. Try again.")
                 after = _revised(draft, access_state[draft.id], before, title, levels, detector)
+                if before and before.content_hash != after.content_hash:
+                    write.keep_if_held(before, self._held_ids)
                 changes.append(_store(write, before, after, revision))
                 outcomes[draft.id] = _outcome(before, after, draft.content.warnings + _notes(revision))
             on_change(write.connection, changes)

@@ -7,9 +7,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, select
 
 from ragward.guards.pii.spans import MarkedText
+from ragward.policies.principals import composed
 from ragward.stores.database import Database
 from ragward.stores.nodes import document_key
-from ragward.stores.tables import contents, documents
+from ragward.stores.tables import contents, documents, held_revisions
+from ragward.stores.versions import in_utc
 
 Scalar = MarkedText | int | float | bool
 
@@ -79,6 +81,26 @@ class Contents:
     def like(self, content_hash: str, detector: str) -> MarkedContent | None:
         """The scan of an identical document, as after a rename."""
         return self._first(documents.c.content_hash == content_hash, documents.c.detector == detector)
+
+    def held(self, document_id: str) -> list[dict[str, object]]:
+        """The revisions that a legal hold has kept, the oldest first, with nothing masked."""
+        query = select(held_revisions).filter_by(document_id=composed(document_id)).order_by("until")
+        with self._database.read() as connection:
+            rows = connection.execute(query).all()
+        return [
+            {
+                "revision": row.revision,
+                "until": in_utc(row.until).isoformat(timespec="seconds"),
+                "title": content.title.text,
+                "metadata": content.plain_metadata(lambda marked: marked.text),
+                "sections": [
+                    {"heading": part.heading.text, "page": part.page, "text": part.body.text}
+                    for part in content.sections
+                ],
+            }
+            for row in rows
+            for content in [MarkedContent.from_json(row.content)]
+        ]
 
     def _first(self, *conditions: ColumnElement[bool]) -> MarkedContent | None:
         with self._database.read() as connection:

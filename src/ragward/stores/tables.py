@@ -132,6 +132,16 @@ departed = Table(
     Column("grounds", JSON, nullable=False),
 )
 
+# What a document under a legal hold said before it was replaced or deleted. No request reads it.
+held_revisions = Table(
+    "held_revisions",
+    metadata,
+    Column("document_id", Text, primary_key=True),  # composed, as the settings spell it
+    Column("until", DateTime(timezone=True), primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("content", JSON, nullable=False),
+)
+
 index_versions = Table(
     "index_versions",
     metadata,

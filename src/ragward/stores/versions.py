@@ -69,8 +69,8 @@ def list_versions(connection: Connection) -> list[IndexVersion]:
             row.number,
             row.name,
             IndexSpec(**row.recipe),
-            _in_utc(row.created_at),
-            row.promoted_at and _in_utc(row.promoted_at),
+            in_utc(row.created_at),
+            row.promoted_at and in_utc(row.promoted_at),
         )
         for row in rows
     ]
@@ -105,6 +105,6 @@ def delete_version(connection: Connection, number: int) -> None:
     connection.execute(delete(index_versions).filter_by(number=number))
 
 
-def _in_utc(moment: datetime) -> datetime:
+def in_utc(moment: datetime) -> datetime:
     """SQLite keeps no time zone."""
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,6 +1,6 @@
 """Changes to documents, inside one catalog transaction."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
@@ -8,13 +8,14 @@ from sqlalchemy import Connection, case, delete, insert, select, update
 
 from ragward.policies.access_state import AccessState, Amendments
 from ragward.policies.labels import Label, Levels
+from ragward.policies.principals import composed
 from ragward.stores import outbox, tables
 from ragward.stores.content import MarkedContent
 from ragward.stores.database import Database
 from ragward.stores.documents import DocumentRecord
 from ragward.stores.filters import field_rows
 from ragward.stores.nodes import Chunk, node_id
-from ragward.stores.tables import CATALOG_LOCK, documents, nodes
+from ragward.stores.tables import CATALOG_LOCK, contents, documents, held_revisions, nodes
 from ragward.stores.vectors import forget_unused
 
 
@@ -64,14 +65,19 @@ class CatalogWrite:
             self.connection.execute(self._database.insert(tables.acl_names).on_conflict_do_nothing(), names)
         self._touched.add(document.key)
 
+    def keep_if_held(self, document: DocumentRecord, held_ids: Collection[str]) -> None:
+        """Before its content is replaced or deleted."""
+        if (name := composed(document.id)) in held_ids:
+            content = select(contents.c.content).filter_by(document_key=document.key).scalar_subquery()
+            row = {"document_id": name, "until": datetime.now(UTC), "revision": document.revision}
+            self.connection.execute(insert(held_revisions).values(content=content, **row))
+
     def replace_content(self, document: DocumentRecord, content: MarkedContent) -> None:
         """The old revision's nodes go in every chunking; `add_nodes` puts in the new."""
         self._drop_nodes(document.key)
-        for table in (tables.contents, tables.fields):
+        for table in (contents, tables.fields):
             self.connection.execute(delete(table).filter_by(document_key=document.key))
-        self.connection.execute(
-            insert(tables.contents), {"document_key": document.key, "content": content.to_json()}
-        )
+        self.connection.execute(insert(contents).values(document_key=document.key, content=content.to_json()))
         if rows := field_rows(document.key, content):
             self.connection.execute(insert(tables.fields), rows)
 
@@ -142,6 +148,16 @@ def catalog_write(database: Database, levels: Levels, identifier_level: str) -> 
         write = CatalogWrite(database, connection, levels, identifier_level)
         yield write
         write.finish()
+
+
+def forget_held(
+    connection: Connection, ids: Collection[str] | None, still_held: Collection[str]
+) -> list[str]:
+    """Delete what lifted holds kept of these documents, or of all. Gives an id for each revision."""
+    column = held_revisions.c.document_id
+    chosen = [] if ids is None else [column.in_(map(composed, ids))]
+    lifted = delete(held_revisions).where(column.not_in(still_held), *chosen)
+    return list(connection.scalars(lifted.returning(column)))
 
 
 def tombstoned(connection: Connection, keys: Iterable[str]) -> set[str]:

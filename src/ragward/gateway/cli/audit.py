@@ -73,6 +73,16 @@ def show(request_id: str, as_json: bool) -> None:
 
 
 @audit.command()
+@click.argument("document_id")
+@json_option
+def held(document_id: str, as_json: bool) -> None:
+    """What a document under a legal hold said before it was replaced or deleted. Nothing is masked."""
+    with operator_reader() as reader:
+        kept = reader.held(document_id)
+    emit_either(kept, as_json, _revisions(kept["revisions"]))
+
+
+@audit.command()
 @_filter_options
 @click.option(
     "--format", "file_format", type=click.Choice(["jsonl", "csv"]), default="jsonl", show_default=True
@@ -162,6 +172,13 @@ def _line(record: dict[str, Any]) -> str:
     start = f"{record['seq']:>6}  {record['time'][:19]}Z  {record['request_id']}"
     line = f"{start}  {record['kind']:<10}  {outcome:<9}  {record['actor']}  {ids}"
     return line.rstrip().replace("\n", "\\n")  # or a name could pose as a record of its own
+
+
+def _revisions(revisions: list[dict[str, Any]]) -> Iterator[str]:
+    for kept in revisions:
+        yield f"== Revision {kept['revision']}, until {kept['until']}: {kept['title']}"
+        yield from (f"{name}: {value}" for name, value in kept["metadata"].items())
+        yield from (f"{part['heading']}\n{part['text']}\n" for part in kept["sections"])
 
 
 def _story(timeline: dict[str, Any]) -> Iterator[str]:

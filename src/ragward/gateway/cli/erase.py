@@ -74,12 +74,15 @@ def document(ids: tuple[str, ...], as_json: bool) -> None:
 @erase.command()
 @json_option
 def expired(as_json: bool) -> None:
-    """Apply the retention periods now. A running server does so by itself."""
-    from ragward.compliance.retention import apply_retention
+    """Apply the retention periods now, and delete what lifted holds kept. A server does so by itself."""
+    from ragward.compliance.retention import apply_retention, release_lifted_holds
 
     with open_workspace() as workspace:
         gone = apply_retention(workspace.audit, operator(), datetime.now(UTC))
+        revisions = release_lifted_holds(workspace.audit, operator())
     emit_either(vars(gone), as_json, [f"Texts erased: {gone.texts}. Records removed: {gone.records}."])
+    if revisions:
+        note(f"Revisions deleted because their hold is lifted: {revisions}.")
 
 
 def _report(erasure: Erasure, as_json: bool) -> None:
