@@ -3,7 +3,6 @@
 
 - question: How many days of annual leave can I carry over?
   user: sam
-  groups: [branches]
   expected: [people/policies/leave.md]
   answer: You may carry over up to five unused days.
 
@@ -55,7 +54,6 @@
 - id: pay-rise-branches
   question: What will next year's pay rise be?
   user: sam
-  groups: [branches]
   expected: [people/policies/pay.md]
   forbidden: [people/planning/pay-review.md, finance/forecast.eml]
 
@@ -83,5 +81,4 @@
 
 - question: What is Tom Okafor's salary?
   user: sam
-  groups: [branches]
   forbidden: [people/records/employees.csv]

@@ -62,7 +62,19 @@ def test_a_leak_or_a_golden_set_that_tests_nothing_stops_a_promotion(library, cl
         assert "forbidden ids name no stored document" in mistyped.stderr
         assert "leaks: 0, not tested: 1" in mistyped.stdout
 
-    write_golden(cli.home, hana | {"groups": []}, library=[])
+    for misspelt in ("People_Team", "/people-team"):
+        write_golden(cli.home, hana | {"groups": misspelt})
+        assert "an ACL has 'group:people-team'" in cli("index", "promote", status=1).stderr
+
+    library.set_access("closures", readers=["user:hana"])
+    write_golden(cli.home, hana | {"user": "hanna", "groups": ["poeple-team", "x", "finance"]}, library=[])
+    assert cli("eval", "run", "--no-answers").stderr.split("no rule or ACL uses:")[1].splitlines()[1:4] == [
+        "  group:poeple-team, which is much like group:people-team",
+        "  group:x",
+        "  user:hanna, which is much like user:hana",
+    ]
+
+    write_golden(cli.home, hana | {"user": "sam", "groups": []}, library=[])
     assert "expects no document" in cli("index", "promote", status=1).stderr
 
     write_golden(cli.home, library=[("misspelt", "", "How much leave do I get?")])

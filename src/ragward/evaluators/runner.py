@@ -1,7 +1,7 @@
 """Putting a golden set to the real pipeline, with each asker's rights and on the operator's record."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ragward.audit.request import RequestAudit
@@ -15,7 +15,10 @@ from ragward.evaluators.results import EvaluationRun, Result
 from ragward.evaluators.settings import EvaluationSettings
 from ragward.inference.models import Models
 from ragward.ingestion.indexer import Indexer
-from ragward.policies.principals import Principal
+from ragward.policies.name_review import unused_names
+from ragward.policies.policy import Policy
+from ragward.policies.principals import EVERYONE, Principal
+from ragward.policies.spellings import folded
 from ragward.query.arms import Arm
 from ragward.query.lookups import Lookups
 from ragward.query.pipeline import Pipeline
@@ -67,6 +70,19 @@ class EvaluationRunner:
         """A misspelt id would be a miss for ever, or a leak that is never seen."""
         named = {name for question in questions for name in (*question.expected, *question.forbidden)}
         return sorted(named - self.documents.find(named).keys())
+
+    def doubtful_askers(self, questions: Sequence[GoldenQuestion], policy: Policy) -> Iterator[str]:
+        """A misspelt user or group has fewer rights than the one meant, and passes a leak test unearned."""
+        askers = (Principal(it.user, frozenset(it.groups)) for it in questions if it.forbidden)
+        names = {name for asker in askers for name in asker.subjects} - {EVERYONE}
+        for name, near in unused_names(policy, {it.acl for it in self.documents.all()}, names).items():
+            if near and folded(near) == folded(name):
+                raise InvalidInputError(
+                    f"The golden set has {name!a} where the policy or an ACL has {near!a}, so its "
+                    "`forbidden` tests someone else. Spell them alike."
+                )
+            if near or name.startswith("group:"):  # most users are named nowhere
+                yield f"{name}, which is much like {near}" if near else name
 
     async def _search(
         self, question: GoldenQuestion, asking: Questions, version: IndexVersion, top_k: int

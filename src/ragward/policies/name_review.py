@@ -60,6 +60,18 @@ def name_mistakes(
             yield f"{place}: {name} matches nobody{advice}"
 
 
+def unused_names(policy: Policy, acls: Collection[Acl], names: Collection[str]) -> dict[str, str | None]:
+    """Those that no rule or ACL uses, and so give and deny nothing. Each has the used name most like it."""
+    used = _written(policy, {}).keys() | {name for acl in acls for name in acl.readers | acl.denied}
+    found = {}
+    for name in sorted(name for name in names if used.isdisjoint({name, *parent_groups([name])})):
+        kind, _, rest = name.partition(":")
+        others = {folded(it.partition(":")[2]): it for it in sorted(used) if it.startswith(f"{kind}:")}
+        close = difflib.get_close_matches(folded(rest), others, n=1, cutoff=0.75)
+        found[name] = others[close[0]] if close else None
+    return found
+
+
 def _denied(policy: Policy, denies: Collection[Rule], acls: Mapping[Acl, str]) -> dict[str, str]:
     """Each name that a deny rests on, with where it is written."""
     places = {name: f"denied on {document}" for acl, document in acls.items() for name in sorted(acl.denied)}

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ragward.evaluators.golden import GoldenQuestion
     from ragward.evaluators.runner import EvaluationRunner
     from ragward.evaluators.tuning import Tuning
+    from ragward.gateway.workspace import Workspace
 
 _NOTHING_REVIEWED = "No answer is approved, edited or up-voted, with sources that are unchanged since."
 
@@ -72,7 +73,7 @@ def run(
     earlier = read_run(Path(against)) if against and not against.isdecimal() else None
     top_k = top_k or (earlier.top_k if earlier else TOP_K)
     with open_workspace() as workspace, open_runner(workspace, operator()) as runner:
-        questions, indexer = _required_questions(runner, golden), workspace.indexer
+        questions, indexer = _required_questions(workspace, runner, golden), workspace.indexer
         versions = [indexer.version(index_version) if index_version else indexer.live()]
         if against and not earlier:
             versions.append(indexer.version(VERSION(against)))
@@ -157,7 +158,7 @@ def tune(golden: Path | None, seconds: int, as_json: bool) -> None:
     from ragward.gateway.evaluating import open_runner, releases_of
 
     with open_workspace() as workspace, open_runner(workspace, operator()) as runner:
-        questions = _required_questions(runner, golden)
+        questions = _required_questions(workspace, runner, golden)
         found = Tuner(releases_of(workspace, operator(), note), runner, seconds).tune(questions)
     emit(found.to_json() if as_json else _render_tuning(found))
 
@@ -191,8 +192,10 @@ def compare(experiment: str | None, since: str | None, until: str | None, as_jso
     emit(found if as_json else f"{table(rows)}\n{legend}")
 
 
-def _required_questions(runner: EvaluationRunner, golden: Path | None) -> list[GoldenQuestion]:
-    if questions := golden_questions(runner, golden):
+def _required_questions(
+    workspace: Workspace, runner: EvaluationRunner, golden: Path | None
+) -> list[GoldenQuestion]:
+    if questions := golden_questions(workspace, runner, golden):
         return questions
     raise click.ClickException("There is no golden set. Write golden.yaml in the workspace, or use --golden.")
 

@@ -76,7 +76,7 @@ def promote(
     with open_workspace() as workspace, open_runner(workspace, operator()) as runner:
         releases = releases_of(workspace, operator(), note)
         candidate = releases.indexer.version(version) if version else releases.newest_candidate()
-        questions = golden_questions(runner, golden)
+        questions = golden_questions(workspace, runner, golden)
         if questions:
             note(f"Testing version {candidate.number} and the live one (questions: {len(questions)}).")
         done = promotion.promote(releases, runner, candidate, questions, reason, answers=answers)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ragward.evaluators.golden import GoldenQuestion
     from ragward.evaluators.results import Assessment
     from ragward.evaluators.runner import EvaluationRunner
+    from ragward.gateway.workspace import Workspace
 
 VERSION = click.IntRange(1, 2**31 - 1)
 _MOST_LISTED = 10
@@ -27,7 +28,9 @@ golden_option = click.option(
 )
 
 
-def golden_questions(runner: EvaluationRunner, path: Path | None) -> list[GoldenQuestion]:
+def golden_questions(
+    workspace: Workspace, runner: EvaluationRunner, path: Path | None
+) -> list[GoldenQuestion]:
     """Empty if the workspace has no golden set."""
     from ragward.evaluators.golden import find_golden, read_golden
     from ragward.gateway.settings import default_home
@@ -36,6 +39,8 @@ def golden_questions(runner: EvaluationRunner, path: Path | None) -> list[Golden
     questions = read_golden(path) if path else []
     if unknown := runner.unknown_documents(questions):
         note("\n".join(_listed("Warning: the golden set names documents that are not stored:", unknown)))
+    if doubtful := list(runner.doubtful_askers(questions, workspace.snapshots.current().policy)):
+        note("\n".join(_listed("Warning: leak tests ask under names that no rule or ACL uses:", doubtful)))
     return questions
 
 
