@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from sqlalchemy import select
 
@@ -15,7 +17,11 @@ SECRET = f"The merger project is called {WORD} and closes in March."
 
 
 def files_holding(home, needle):
-    return [path.name for path in home.rglob("*") if path.is_file() and needle in path.read_bytes()]
+    found = []
+    for path in home.rglob("*"):
+        with suppress(FileNotFoundError):  # the index's upkeep replaces files meanwhile
+            found += [path.name] if path.is_file() and needle in path.read_bytes() else []
+    return found
 
 
 def states(log, *numbers):
