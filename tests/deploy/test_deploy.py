@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ragward.gateway.publishing import checked_policy
 from ragward.gateway.settings import load_settings
+from ragward.gateway.workspace import policy_checker
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 COMPOSE = (DEPLOY / "compose/compose.yaml").read_text()
@@ -73,7 +73,7 @@ def test_the_image_has_tesseract_and_the_extras_that_a_gateway_can_be_set_to_use
 def test_the_kubernetes_settings_and_policy_load():
     settings = load_settings(DEPLOY / "kubernetes", {})
     assert settings.index.backend == "weaviate"
-    assert checked_policy((DEPLOY / "kubernetes/policy.csv").read_text(), settings).rules
+    assert policy_checker(settings).checked((DEPLOY / "kubernetes/policy.csv").read_text()).rules
 
 
 def test_kustomize_builds_pods_that_are_not_root_and_mount_what_exists():

@@ -12,7 +12,8 @@ from sqlalchemy import select
 from ragward.common.errors import ConfigurationError, ConflictError, InvalidInputError
 from ragward.compliance.integrity import Integrity
 from ragward.gateway import backup
-from ragward.gateway.backup import back_up, restore_into
+from ragward.gateway.backup import back_up
+from ragward.gateway.restoring import restore_into
 from ragward.gateway.workspace import Workspace
 from ragward.stores import tables
 from ragward.stores.database import Database, metadata
@@ -42,7 +43,7 @@ def original(tmp_path_factory, models):
 @pytest.fixture(scope="module")
 def archive(original, tmp_path_factory):
     path = tmp_path_factory.mktemp("backups") / "backup.zip"
-    back_up(original.workspace, path, ACTOR)
+    back_up(original.workspace.audit, original.workspace.home, path, ACTOR)
     return path
 
 
@@ -108,7 +109,7 @@ def test_a_workspace_moves_to_postgresql_and_back_unchanged(
     with Workspace(tmp_path, models=models) as moved:
         assert moved.indexer.live().name != original.workspace.indexer.live().name
         moved.indexer.heal()
-        back_up(moved, tmp_path / "moved.zip", ACTOR)
+        back_up(moved.audit, moved.home, tmp_path / "moved.zip", ACTOR)
         with moved.database.read() as connection:
             counters = [c for t in own_tables(connection) for c in t.columns if c.autoincrement is True]
             assert not counters, "a restore would have to advance these columns' sequences"
@@ -140,7 +141,7 @@ def test_a_backup_is_of_one_moment_while_writes_go_on(
             gateway.put("late", "The gym closes at nine.")
 
     monkeypatch.setattr(backup, "dump_rows", dump_then_write)
-    rows = back_up(gateway.workspace, tmp_path / "backup.zip", ACTOR).rows
+    rows = back_up(gateway.workspace.audit, gateway.workspace.home, tmp_path / "backup.zip", ACTOR).rows
     assert rows["documents"] == rows["contents"] == rows["nodes"] == 1
     assert "late" in gateway.found("gym")
 
@@ -206,7 +207,13 @@ def test_an_encrypted_backup_opens_with_any_recipients_identity_and_no_other(
     original, identity, cli, models, tmp_path
 ):
     (secret, public), file, other = identity, tmp_path / "backup.age", tmp_path / "other.txt"
-    back_up(original.workspace, file, ACTOR, [str(x25519.Identity.generate().to_public()), public])
+    back_up(
+        original.workspace.audit,
+        original.workspace.home,
+        file,
+        ACTOR,
+        [str(x25519.Identity.generate().to_public()), public],
+    )
     assert not zipfile.is_zipfile(file)
     other.write_text(str(x25519.Identity.generate()))
     assert "--identity" in cli("restore", file, status=1).stderr

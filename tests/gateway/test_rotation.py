@@ -15,7 +15,8 @@ from ragward.common.keys import Keyring
 from ragward.compliance.erasure import erase_user
 from ragward.compliance.integrity import Integrity
 from ragward.gateway import backup, rotation
-from ragward.gateway.backup import back_up, restore_into
+from ragward.gateway.backup import back_up
+from ragward.gateway.restoring import restore_into
 from ragward.gateway.rotation import rotate_key
 from ragward.gateway.workspace import Workspace
 from ragward.identity.sessions import Session, SessionStore
@@ -177,7 +178,7 @@ def test_a_key_file_that_another_database_may_share_is_not_replaced(home, cli, t
 
 def test_a_backup_holds_the_key_of_its_moment(home, tmp_path, monkeypatch):
     with Workspace(home) as workspace:
-        back_up(workspace, tmp_path / "before.zip", ACTOR)
+        back_up(workspace.audit, workspace.home, tmp_path / "before.zip", ACTOR)
         one_moment = backup.one_moment
 
         @contextmanager
@@ -188,9 +189,9 @@ def test_a_backup_holds_the_key_of_its_moment(home, tmp_path, monkeypatch):
 
         with monkeypatch.context() as patch, pytest.raises(PartFailedError, match="rotated"):
             patch.setattr(backup, "one_moment", after_a_rotation)
-            back_up(workspace, tmp_path / "during.zip", ACTOR)
+            back_up(workspace.audit, workspace.home, tmp_path / "during.zip", ACTOR)
     with Workspace(home) as workspace:
-        back_up(workspace, tmp_path / "after.zip", ACTOR)
+        back_up(workspace.audit, workspace.home, tmp_path / "after.zip", ACTOR)
     for name in ("before", "after"):
         restore_into(tmp_path / name, tmp_path / f"{name}.zip", ACTOR)
         assert_whole(tmp_path / name)

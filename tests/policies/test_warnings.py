@@ -5,8 +5,9 @@ import uuid
 
 import pytest
 
-from ragward.gateway.publishing import MAX_WARNINGS, checked_policy, policy_warnings
+from ragward.gateway.publishing import MAX_WARNINGS
 from ragward.gateway.settings import Settings
+from ragward.gateway.workspace import policy_checker
 from ragward.policies.labels import Acl, Label
 from ragward.policies.policy import starter_policy
 from ragward.policies.principals import Principal
@@ -20,9 +21,9 @@ def warnings(
     *lines, labels=(DOCS,), readers=(), denied=(), callers=(), start="p, everyone, read, *, *, allow", **oidc
 ):
     settings = Settings(oidc={"issuer": "https://example.org", "audience": "a", **oidc} if oidc else None)
-    return policy_warnings(
-        checked_policy("\n".join([start, *lines]), settings),
-        settings,
+    checker = policy_checker(settings)
+    return checker.warnings(
+        checker.checked("\n".join([start, *lines])),
         dict.fromkeys(labels, "a.md"),
         {Acl(frozenset(readers), frozenset(denied)): "a.md"},
         {Principal("ann", frozenset(groups)).subjects for groups in callers},

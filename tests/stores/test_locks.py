@@ -137,4 +137,9 @@ def test_a_gateway_and_its_index_work_behind_pgbouncer(postgres_url, tmp_path, m
             "POST", "/v1/compliance/erase", (*OFFICER, "ragward-admins"), json={"documents": ["canteen2"]}
         )
         assert gateway.ok("POST", "/v1/audit/verify", OFFICER)["intact"]
-        assert back_up(gateway.workspace, tmp_path / "backup.zip", "operator:test").rows["documents"] == 5
+        assert (
+            back_up(
+                gateway.workspace.audit, gateway.workspace.home, tmp_path / "backup.zip", "operator:test"
+            ).rows["documents"]
+            == 5
+        )

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from ragward.audit.records import canonical
 from ragward.common.errors import InvalidInputError, PartFailedError
-from ragward.common.files import parse_json_object, read_text
+from ragward.common.files import parse_json_object, read_text, whole_file
 from ragward.common.strict import StrictModel, validate
 
 _HEX_32_BYTES = "[0-9a-f]{64}"
@@ -96,18 +96,11 @@ def newest_checkpoint(folder: Path) -> Checkpoint | None:
 def save(checkpoint: Checkpoint, folder: Path) -> Path:
     """The hash is in the name, so a rewritten log cannot replace the checkpoint that would expose it."""
     path = folder / f"checkpoint-{checkpoint.seq:012}-{checkpoint.hash[:12]}.json"
-    partial = folder / f".{os.urandom(8).hex()}.partial"
     try:
         if not path.exists():
             folder.mkdir(parents=True, exist_ok=True)
-            try:
-                with partial.open("w") as file:
-                    file.write(checkpoint.model_dump_json() + "\n")
-                    file.flush()
-                    os.fsync(file.fileno())
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            with whole_file(path) as file:
+                file.write(f"{checkpoint.model_dump_json()}\n".encode())
     except OSError as error:
         remedy = "Check [audit] checkpoint_folder."
         raise PartFailedError("checkpoint", f"cannot write to {folder}: {error.strerror}. {remedy}") from None

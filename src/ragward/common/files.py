@@ -1,13 +1,15 @@
-"""Reading the files that people type, however their editor saved them."""
+"""Reading the files that people type, however their editor saved them, and writing files whole."""
 
 import io
 import json
+import os
 import re
 import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import yaml
 from charset_normalizer import from_bytes
@@ -145,3 +147,17 @@ def parse_json_object(text: str, where: str) -> dict[str, Any]:
 def read_json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     for where, line in read_lines(path):
         yield where, parse_json_object(line, where)
+
+
+@contextmanager
+def whole_file(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
+    """What is written appears at `path` on leaving, whole and on disk, or not at all."""
+    draft = path.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

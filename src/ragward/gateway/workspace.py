@@ -17,7 +17,7 @@ from ragward.audit.log import AuditLog
 from ragward.common.errors import ConfigurationError
 from ragward.common.workers import Workers
 from ragward.gateway.home import DATA_FOLDER, POLICY_FILE, open_keyring, write_starter_files
-from ragward.gateway.publishing import Policies
+from ragward.gateway.publishing import Policies, PolicyChecker
 from ragward.gateway.settings import SETTINGS_FILE, Settings, load_settings
 from ragward.policies.principals import Principal
 from ragward.stores.database import Database
@@ -91,7 +91,8 @@ class Workspace:
         self.snapshots = Snapshots(self.database, self.keyring)
         self.documents = Documents(self.database)
         self.rate_limit = RateLimit(self.database, self.settings.limits.requests_per_minute)
-        self.policies = Policies(home / POLICY_FILE, self.settings, self.database, self.snapshots, self.audit)
+        checker, is_remote = policy_checker(self.settings), bool(self.settings.models.remote_embedder)
+        self.policies = Policies(home / POLICY_FILE, checker, is_remote, self.snapshots, self.audit)
 
     @classmethod
     def create(
@@ -312,6 +313,11 @@ class Workspace:
             settings = settings.model_copy(update={"ca_file": self.home / settings.ca_file})
         dimensions = version.recipe.dimensions
         return open_index(settings, version.name, dimensions, data_dir=self.data_dir, database=self.database)
+
+
+def policy_checker(settings: Settings) -> PolicyChecker:
+    name_forms = settings.oidc.name_forms if settings.oidc else {}
+    return PolicyChecker(settings.policy, settings.pii.custom_entities, settings.llms, name_forms)
 
 
 def open_database(home: Path, settings: Settings) -> Database:

@@ -19,7 +19,7 @@ def backup(file: Path, recipients: tuple[str, ...]) -> None:
     from ragward.gateway.backup import back_up
 
     with open_workspace() as workspace:
-        manifest = back_up(workspace, file, operator(), recipients)
+        manifest = back_up(workspace.audit, workspace.home, file, operator(), recipients)
     emit(f"Wrote {manifest.summary} to {file}.")
     if recipients:
         note("It is encrypted, and only a recipient's identity restores it. Keep that elsewhere.")
@@ -35,7 +35,7 @@ def backup(file: Path, recipients: tuple[str, ...]) -> None:
 def restore(file: Path, identity: Path | None) -> None:
     """Load a backup into a new folder or an empty database, and refill the index."""
     from ragward.common.errors import RagwardError
-    from ragward.gateway.backup import restore_into
+    from ragward.gateway.restoring import restore_into
     from ragward.gateway.settings import default_home
 
     manifest = restore_into(default_home(), file, operator(), identity)

@@ -101,19 +101,19 @@ def diff(file: Path | None, as_json: bool) -> None:
 def _read(file: Path | None) -> tuple[str, Policy]:
     from ragward.common.files import read_text
     from ragward.gateway.home import POLICY_FILE
-    from ragward.gateway.publishing import checked_policy
     from ragward.gateway.settings import default_home, load_settings
+    from ragward.gateway.workspace import policy_checker
 
     path = file or default_home() / POLICY_FILE
     text = read_text(path)
-    return text, checked_policy(text, load_settings(default_home()), path.name)
+    return text, policy_checker(load_settings(default_home())).checked(text, path.name)
 
 
 def _warnings(text: str, checked: Policy) -> list[str]:
-    from ragward.gateway.publishing import policy_warnings
     from ragward.gateway.settings import SETTINGS_FILE, default_home, load_settings
+    from ragward.gateway.workspace import policy_checker
 
     if not (default_home() / SETTINGS_FILE).exists():  # a policy can be checked outside a workspace too
-        return policy_warnings(checked, load_settings(default_home()), {}, {}, set())
+        return policy_checker(load_settings(default_home())).warnings(checked, {}, {}, set())
     with open_workspace() as workspace:
         return workspace.policies.warnings(text)
