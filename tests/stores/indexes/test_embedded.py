@@ -69,3 +69,20 @@ def test_damaged_files_are_noticed(tmp_path, files, damage):
     for path in (tmp_path / "nodes.lance").glob(files):
         damage(path)
     assert EmbeddedIndex(tmp_path, DIMENSIONS).is_damaged()
+
+
+def test_a_command_prints_nothing_as_a_small_index_grows(tmp_path, pytestconfig):
+    program = f"""
+import pathlib
+from ragward.gateway.cli import main
+main.callback()
+from ragward.stores.indexes.embedded import EmbeddedIndex
+from tests.support.indexes import DIMENSIONS, entry, put
+index = EmbeddedIndex(pathlib.Path({str(tmp_path / "index")!r}), DIMENSIONS)
+for numbers in (range(1), range(1, 20)):
+    put(index, [entry(number) for number in numbers])
+    index.optimize()
+"""
+    variables = {name: value for name, value in os.environ.items() if name != "LANCEDB_LOG"}
+    options = {"cwd": pytestconfig.rootpath, "env": variables, "capture_output": True}
+    assert subprocess.run([sys.executable, "-c", program], check=True, **options).stderr == b""

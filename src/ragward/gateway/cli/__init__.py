@@ -1,6 +1,7 @@
 """The `ragward` command. Each command imports what it needs when it runs, so help is instant."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -64,5 +65,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="ragward")
 def main() -> None:
     """A governed RAG gateway. The workspace is RAGWARD_HOME, or else the current folder."""
+    os.environ.setdefault("LANCEDB_LOG", "error")  # or a growing index prints a line for each new row
     if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy code page lacks most of the world's letters
         sys.stdout.reconfigure(errors="backslashreplace")
