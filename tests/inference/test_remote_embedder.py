@@ -53,6 +53,14 @@ def test_vectors_are_normalised_and_in_the_order_of_the_texts(endpoint):
     assert vectors[:, 0] / vectors[:, 1] * 4 == pytest.approx(range(1, 71), abs=1e-3)
 
 
+def test_it_gets_no_text_in_a_language_that_the_guards_do_not_cover(endpoint, tmp_path):
+    with running_gateway(tmp_path, models_at(endpoint), guards={"covered_languages_only": True}) as gateway:
+        gateway.add_rules("p, llm:embedder, receive, *, internal, allow")
+        gateway.put("ferie", "Ogni dipendente ha diritto a trenta giorni di ferie, da prendere entro l'anno.")
+        assert gateway.found("ferie") == {"ferie"}
+        assert endpoint.texts and not any("giorni" in text for text in endpoint.texts)
+
+
 def test_it_gets_no_personal_data_and_only_the_labels_that_it_may_receive(endpoint, tmp_path):
     models = models_at(endpoint)
     with running_gateway(tmp_path, models) as gateway:

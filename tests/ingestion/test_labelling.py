@@ -38,7 +38,44 @@ def test_banners_count_and_sentences_do_not(text, level):
 
 
 @pytest.mark.parametrize(
-    "xml", [paragraph("Acme Confidential | Page 2"), '<w:p><textpath string="Confidential"/></w:p>']
+    ("line", "level"),
+    [
+        ("STRENG VERTRAULICH", "restricted"),
+        ("Persönlich/Vertraulich", "confidential"),
+        ("Perso\u0308nlich & vertraulich", "confidential"),
+        ("VS – NUR FÜR DEN DIENSTGEBRAUCH", "confidential"),
+        ("Einstufung: Geheim", "restricted"),
+        ("INTERN", "internal"),
+        ("# CONFIDENTIEL : plan social", "confidential"),
+        ("TRES CONFIDENTIEL", "restricted"),
+        ("Diffusion restreinte", "confidential"),
+        ("Documento confidencial", "confidential"),
+        ("Clasificación: Secreto", "restricted"),
+        ("密级：机密", "confidential"),
+        ("绝密★启用前", "restricted"),
+        ("【内部资料】", "internal"),
+        ("TOP SECRET", "restricted"),
+        ("NICHT VERTRAULICH", None),
+        ("NO CONFIDENCIAL", None),
+        ("Bitte behandeln Sie Passwörter vertraulich.", None),
+        ("员工不得泄露机密。", None),
+        ("# Intern", None),
+        ("Set AWS_SECRET_KEY first", None),
+        ("secret: the name of the vault entry", None),
+    ],
+)
+def test_the_usual_markings_of_five_languages_need_no_setting(line, level):
+    assert draft(line + FILLER).floor == level
+
+
+def test_an_organisations_own_markings_and_levels_come_first():
+    assert draft("VERTRAULICH" + FILLER, markings={"vertraulich": "internal"}).floor == "internal"
+    labeller = Labeller(LabellingSettings(), Levels(("offen", "vertraulich")))
+    assert labeller.draft("a", content_of("STRENG VERTRAULICH", "a.md"), Access()).floor == "vertraulich"
+
+
+@pytest.mark.parametrize(
+    "xml", [paragraph("Canon Confidential | Page 2"), '<w:p><textpath string="Confidential"/></w:p>']
 )
 def test_a_word_header_or_watermark_counts(xml):
     assert draft(word_file(paragraph("Text.") * 9, header=xml), "a.docx").floor == "confidential"

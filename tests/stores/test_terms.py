@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ragward.common.language import DETECTABLE
 from ragward.stores.terms import LONGEST_WORD, index_terms, stems
 
 
@@ -67,3 +68,21 @@ def test_every_index_can_store_every_term(text, long_word):
 @given(st.text("ab1 .,'_-", max_size=30))
 def test_the_fast_path_for_ascii_finds_the_same_words(text):
     assert stems(f"{text} x ж") == [*stems(f"{text} x"), "ж"]
+
+
+@pytest.mark.parametrize(
+    ("language", "one", "other"),
+    [
+        ("de", "Wie viele Häuser?", "das Haus"),
+        ("de", "Überstunden", "Ueberstunde"),
+        ("fr", "Combien d'employés ?", "l'employé"),
+        ("es", "¿Cuántas solicitudes?", "la solicitud"),
+        ("it", "dipendenti", "dipendente"),
+    ],
+)
+def test_words_are_stemmed_in_their_own_language(language, one, other):
+    assert stems(one, language) == stems(other, language) != stems(one)
+
+
+def test_every_language_has_a_stemmer_or_does_without():
+    assert all(stems("VPN", language) == ["vpn"] for language in DETECTABLE)

@@ -15,7 +15,9 @@ TERM_KEY = TermKey(bytes(32))
 
 def node_of(document_id, ordinal, chunk):
     key = node_id(document_key(document_id), "test", ordinal)
-    return Node(key, document_id, 1, ordinal, chunk.title, chunk.heading, chunk.body, LABEL)
+    return Node(
+        key, document_id, 1, ordinal, chunk.title, chunk.heading, chunk.body, LABEL, language=chunk.language
+    )
 
 
 def make_node(document_id, body, *, title="", heading="", ordinal=0, spans=()):
@@ -25,13 +27,13 @@ def make_node(document_id, body, *, title="", heading="", ordinal=0, spans=()):
 
 
 def chunk_of(node):
-    return Chunk(node.title, node.heading, node.body)
+    return Chunk(node.title, node.heading, node.body, language=node.language)
 
 
-def entry_for(node, vector):
+def entry_for(node, vector, language="en"):
     chunk = chunk_of(node)
     keyed = map(TERM_KEY.indexed, TERM_KEY.terms_of(chunk, LABEL.key))
-    terms = (*index_terms(chunk.anonymous_text), *keyed)
+    terms = (*index_terms(chunk.anonymous_text, language), *keyed)
     return IndexEntry(node.id, document_key(node.document_id), LABEL.key, Acl(EVERYONE), terms, vector)
 
 

@@ -20,6 +20,7 @@ class RequestFacts(TypedDict, total=False):
     policy_version: int
     index_version: int
     arm: str
+    languages: list[str]  # of what the user typed, the question's first
     filter: FilterFacts
     answerer: str
     provider: str

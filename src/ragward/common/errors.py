@@ -64,6 +64,12 @@ class RateLimitedError(RetryLaterError):
         self.is_first = is_first
 
 
+class BudgetSpentError(RateLimitedError):
+    def __init__(self) -> None:
+        remedy = "Try again tomorrow, or ask an administrator."
+        super().__init__(f"You have reached today's limit on sensitive documents. {remedy}", 3600)
+
+
 class OverloadedError(RetryLaterError):
     """A bounded queue is full."""
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 _CERTAIN_STOPS = "。！？।؟"  # they abbreviate nothing, and need no space after them
 STOPS = ".!?" + _CERTAIN_STOPS
-CLOSERS = "\"'”’)*_`」"
+CLOSERS = "\"'”’)*_`」』）»"
 _CANDIDATE = re.compile(rf"([{STOPS}])[{CLOSERS}]*(\s*)(?=(\S))")
 _RUN_TOGETHER = re.compile(r"(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]|\d+ +[A-Z])")
 _ABBREVIATION = re.compile(
@@ -14,7 +14,20 @@ _ABBREVIATION = re.compile(
     r"|rep|lt|col|sgt|capt|rev|mt|dept|e\.g|i\.e))|\b(?:[A-Z]\.)+[A-Z])\.$"
 )
 _BEFORE_NUMBER = re.compile(
-    r"\b(?:nos?|art|sec|para|pp?|vol|ext|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.$", re.IGNORECASE
+    r"\b(?:nos?|art|sec|para|pp?|vol|ext|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec"
+    r"|abs|nr|ziff|kap|tel|okt|dez|chap|env|janv|févr|déc|núm|págs?|máx|mín)\.$",
+    re.IGNORECASE,
+)
+# German, French and Spanish. None of these ends an English sentence, so the language need not be known.
+_FOREIGN_ABBREVIATION = re.compile(
+    r"(?<![\w'’])(?:z\.(?: ?[BT]\.)?|[dD]\. ?h\.|[uU]\. ?[aU]\.|i\. ?d\.(?: ?R\.)?|p\. ?e[xj]\.|EE\."
+    r"|(?:bzw|ca|[gG]gf|inkl|exkl|zzgl|evtl|[vV]gl|bzgl|sog|Hr|Fr|Mio|Mrd|Sra|Sres|Srta|Dra|Dña|Uds?|Avda|aprox)\.)$"
+)
+_GERMAN = "am|im|vom|zum|zur|beim|bis|ab|seit|de[mnrs]|die|das|jede[mnrs]?|zwischen|und|oder|ist|für"
+_ORDINAL = re.compile(rf"\b(?:{_GERMAN}) \d{{1,2}}\.$", re.IGNORECASE)
+_DAY_OF_MONTH = re.compile(
+    r"(?<=\d)\.\s+(?:Januar|Jänner|Februar|März|Mai|Juni|Juli|Oktober|Dezember"
+    r"|(?:April|August|September|November) \d{4})\b"
 )
 _ITEM_NUMBER = re.compile(
     r"[\s#>*_-]*(?:step )?(?:\d{1,3}(?:\.\d{1,3})*|[a-z]|[ivx]{1,4})\.[*_]*", re.IGNORECASE
@@ -31,9 +44,11 @@ def ends_sentence(sentence: str, following: str, *, spaced: bool, cased: bool = 
         return following not in CLOSERS + _CERTAIN_STOPS
     tail = sentence[-12:]
     return spaced and not (
-        following in ".!?,;:|"
+        following in ".!?,;:|»"
         or (cased and following.islower())
         or _ABBREVIATION.search(tail)
+        or _FOREIGN_ABBREVIATION.search(tail)
+        or _ORDINAL.search(sentence[-_LOOK_BACK:])
         or (following.isdigit() and _BEFORE_NUMBER.search(tail))
         or (len(sentence) < _LOOK_BACK and _ITEM_NUMBER.fullmatch(sentence))
     )
@@ -44,7 +59,8 @@ def sentence_starts(text: str, *, cased: bool = True) -> Iterator[int]:
     start = 0
     for found in _CANDIDATE.finditer(text):
         sentence = text[max(start, found.end(1) - _LOOK_BACK) : found.end(1)]
-        if ends_sentence(sentence, found[3], spaced=bool(found[2]), cased=cased):
+        is_date = _DAY_OF_MONTH.match(text, found.start())  # more than a stream can see
+        if not is_date and ends_sentence(sentence, found[3], spaced=bool(found[2]), cased=cased):
             yield (start := found.end())
 
 

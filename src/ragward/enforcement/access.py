@@ -19,6 +19,7 @@ from ragward.enforcement.release import Release, Released
 from ragward.enforcement.retrieval import AuthorizedRetriever
 from ragward.guards.faithfulness.checker import FaithfulnessChecker
 from ragward.guards.faithfulness.settings import FaithfulnessSettings
+from ragward.guards.languages import LanguageGuard
 from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.spans import MarkedText
 from ragward.inference.models import Models
@@ -40,6 +41,7 @@ class RequestParts:
     workers: Workers
     budget: Budget | None
     faithfulness: FaithfulnessSettings
+    languages: LanguageGuard
     detector: PiiDetector
     checker: FaithfulnessChecker
     indexer: Indexer
@@ -47,10 +49,10 @@ class RequestParts:
     provider: "Callable[[str], Provider]"  # made at first use, since searching needs no LLM's key
 
 
-def may_send(rights: Rights, llm: str, nodes: Sequence[Node]) -> bool:
-    """Only for a caller who may ask something; and never a node that reads as instructions."""
+def may_send(rights: Rights, languages: LanguageGuard, llm: str, nodes: Sequence[Node]) -> bool:
+    """Only if the caller may ask something; never a node that reads as instructions or is not covered."""
     may_ask = any(rights.may_somewhere(f"ask:{intent}") for intent in INTENTS)
-    is_clean = not any(node.suspicious for node in nodes)
+    is_clean = all(languages.admits(node.language) and not node.suspicious for node in nodes)
     return may_ask and is_clean and rights.may_receive(f"llm:{llm}", {node.label for node in nodes})
 
 
@@ -60,11 +62,17 @@ class RequestAccess:
     def __init__(self, parts: RequestParts, snapshot: Snapshot, rights: Rights, audit: RequestAudit) -> None:
         self.audit, self.workers, self.usage, self.redactor = audit, parts.workers, Usage(), Redactor(rights)
         self._parts, self._snapshot, self._rights = parts, snapshot, rights
-        self._release, self._has_read = Release(self.redactor), False
+        self._release, self._has_read, self._typed_is_covered = Release(self.redactor), False, True
 
     def scan(self, texts: Sequence[str]) -> list[MarkedText]:
         with self.audit.stage("pii"), failing_as("PII detection"):
             return self._parts.detector.mark(texts)
+
+    def scan_typed(self, texts: Sequence[str]) -> list[MarkedText]:
+        marked, languages = self.scan(texts), self._parts.languages
+        self.audit.facts["languages"] = found = list(dict.fromkeys(map(languages.detect, marked)))
+        self._typed_is_covered &= all(map(languages.admits, found))
+        return marked
 
     def may_ask(self, intent: str) -> bool:
         return self._rights.may_somewhere(f"ask:{intent}")
@@ -91,7 +99,7 @@ class RequestAccess:
         return passages
 
     def may_send(self, llm: str, nodes: Sequence[Node] = ()) -> bool:
-        return may_send(self._rights, llm, nodes)
+        return self._typed_is_covered and may_send(self._rights, self._parts.languages, llm, nodes)
 
     async def send(self, llm: str, prompt: Prompt) -> AsyncGenerator[str]:
         """The one way to an LLM: `receive` is checked here, and what is sent is on record first."""

@@ -6,16 +6,9 @@ from datetime import UTC, datetime, timedelta
 from ragward.audit.events import Event
 from ragward.audit.log import AuditLog
 from ragward.audit.request import RequestAudit
-from ragward.common.errors import RateLimitedError
+from ragward.common.errors import BudgetSpentError
 from ragward.policies.labels import Levels
 from ragward.stores.nodes import Node
-
-_SPENT = "You have reached today's limit on sensitive documents. Try again tomorrow, or ask an administrator."
-
-
-class BudgetSpentError(RateLimitedError):
-    def __init__(self) -> None:
-        super().__init__(_SPENT, 3600)
 
 
 @dataclass(frozen=True)

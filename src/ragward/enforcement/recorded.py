@@ -72,16 +72,8 @@ class RecordedAnswer:
                 text["answer"] = mask_edit(
                     edit, self._values, self._detector.mark, lambda it: self.redactor.typed(it).text
                 )
-        return Event(
-            "review",
-            self._viewer.name,
-            request_id,
-            outcome,
-            None,
-            facts,
-            DocumentRef.of_nodes(self.nodes),
-            text,
-        )
+        documents = DocumentRef.of_nodes(self.nodes)
+        return Event("review", self._viewer.name, request_id, outcome, None, facts, documents, text)
 
     def release(self, request_id: str, outcome: str) -> tuple[list[Passage], Callable[[str], str]]:
         """Once it is on record: the passages, and what puts the viewer's values into a recorded text."""

@@ -55,7 +55,8 @@ class AuthorizedRetriever:
         chosen = pack(hits, self._readable, tokens, self.count_tokens) or hits[:1]
         # A neighbour can be above its hit, and only hits were charged to the budget.
         charged = {(node.document_id, node.label) for node in hits}
-        return [node for node in chosen if (node.document_id, node.label) in charged and not node.suspicious]
+        clean = (it for it in chosen if self._indexer.languages.admits(it.language) and not it.suspicious)
+        return [node for node in clean if (node.document_id, node.label) in charged]
 
     def document(self, document_id: str) -> list[Node]:
         """Empty alike for a hidden document and a missing one."""

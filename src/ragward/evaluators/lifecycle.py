@@ -77,8 +77,11 @@ class Releases:
     def recipe(self, embedder: str | None, chunk_tokens: int | None, backend: str | None) -> IndexSpec:
         """What the settings ask for, with these changes."""
         wanted = self.wanted
-        order = IndexRequest(
-            self._address(backend), embedder or wanted.embedder, chunk_tokens or wanted.chunk_tokens
+        order = replace(
+            wanted,
+            index=self._address(backend),
+            embedder=embedder or wanted.embedder,
+            chunk_tokens=chunk_tokens or wanted.chunk_tokens,
         )
         return self.indexer.recipe(order)
 

@@ -15,6 +15,7 @@ from ragward.evaluators.calibration import Calibration, calibrate
 from ragward.evaluators.golden import GoldenQuestion
 from ragward.guards.faithfulness.markup import cited, without_markers
 from ragward.guards.faithfulness.scorer import Scorer
+from ragward.guards.languages import LanguageGuard
 from ragward.guards.pii.placeholders import PLACEHOLDER, unnumbered
 from ragward.policies.principals import Principal
 from ragward.query.prompts import answer_prompt
@@ -41,6 +42,7 @@ class Reviewed:
     enforcement: Enforcement  # that of an evaluation
     log: AuditLog
     actor: str
+    languages: LanguageGuard
 
     def golden(self) -> list[GoldenQuestion]:
         """The latest row for each question and asker."""
@@ -52,7 +54,9 @@ class Reviewed:
     def training_rows(self, llm: str, instructions: str) -> tuple[list[list[dict[str, str]]], int]:
         """The conversations that `[llms.<llm>]` may receive, and how many more it may not."""
         rows = list(self._endorsed())
-        sendable = [row for row in rows if may_send(row.recorded.rights, llm, row.recorded.nodes)]
+        sendable = [
+            row for row in rows if may_send(row.recorded.rights, self.languages, llm, row.recorded.nodes)
+        ]
         distinct = {row.wording: row for row in sendable}  # many people can vote for one answer
         self._record("exported", sendable, {"provider": f"llm:{llm}", "rows": len(distinct)})
         conversations = [_conversation(row, instructions) for row in distinct.values()]

@@ -43,6 +43,7 @@ def examine(home: Path) -> Iterator[Diagnosis]:
         yield _finding("documents", _documents, workspace)
         if workspace.settings.audit.held_documents:
             yield _finding("legal holds", _holds, workspace)
+        yield _finding("languages", _languages, workspace)
         yield _finding("index", _index, workspace)
         yield _finding("identity", runner.run, _identity(workspace))
         for name in workspace.settings.llms:
@@ -52,6 +53,8 @@ def examine(home: Path) -> Iterator[Diagnosis]:
 
 def drift(wanted: IndexRequest, live: IndexSpec) -> str | None:
     """How the live index differs from what the settings ask for, if it does."""
+    if wanted.languages != live.languages:
+        return f"the live index is for {', '.join(live.languages)}, until `ragward serve` has replaced it."
     if wanted.embedder != live.embedder or wanted.chunk_tokens not in (None, live.chunk_tokens):
         return (
             f"the live index uses {live.embedder} and chunks of {live.chunk_tokens} tokens, unlike the "
@@ -105,6 +108,16 @@ def _holds(workspace: Workspace) -> Result:
     if unknown := ", ".join(ascii(name) for name in held if not is_known(workspace.audit, name)):
         return "warning", f"no document has had these ids, so check [audit] held_documents: {unknown}."
     return "ok", f"{len(held)} on documents"
+
+
+def _languages(workspace: Workspace) -> Result:
+    if next(workspace.documents.not_scanned_by(workspace.ingestor.scan_fingerprint), None):
+        return "warning", "unknown until `ragward serve` or `ragward ingest` has scanned the documents."
+    counts = workspace.documents.languages()
+    found = ", ".join(f"{count} in {language}" for language, count in counts.items()) or "no documents"
+    if warning := workspace.languages.warning(counts):
+        return "warning", f"{found}. There is {warning}."
+    return "ok", found
 
 
 def _index(workspace: Workspace) -> Result:

@@ -23,7 +23,7 @@ def releases_of(workspace: Workspace, actor: str, note: Callable[[str], None] = 
 
 
 def reviewed_of(workspace: Workspace, actor: str) -> Reviewed:
-    return Reviewed(workspace.enforcement.for_evaluation(), workspace.audit, actor)
+    return Reviewed(workspace.enforcement.for_evaluation(), workspace.audit, actor, workspace.languages)
 
 
 @contextmanager

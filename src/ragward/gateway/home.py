@@ -26,6 +26,9 @@ _STARTER_SETTINGS = """\
 # The languages of your documents and questions. Any but English takes larger models.
 {languages}
 
+[guards]
+covered_languages_only = true  # text in any other language is quoted, and never sent to an LLM
+
 # With no LLM, answers are quoted from the documents. Providers are tried in order.
 # [llms.main]
 # base_url = "http://127.0.0.1:11434/v1"

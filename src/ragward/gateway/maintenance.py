@@ -32,12 +32,12 @@ def prepare_index(workspace: Workspace) -> None:
     try:
         workspace.renewal.run()
     except PartFailedError as error:
-        logger.warning("An index still has an earlier release's terms: %s", error)
+        logger.warning("An outdated index is not replaced yet: %s", error)
     workspace.indexer.heal()
 
 
 def prepare_to_serve(workspace: Workspace) -> None:
-    """A small index of an earlier release is replaced now, and a large one while it serves."""
+    """A small index that is outdated is replaced now, and a large one while it serves."""
     if workspace.renewal.is_quick():
         workspace.renewal.replace_live()
     workspace.indexer.heal()
@@ -49,6 +49,7 @@ def warm_up(workspace: Workspace) -> None:
     if {span.type for span in marked.spans} != {"PERSON", "EMAIL_ADDRESS"}:
         raise PartFailedError("PII detection", "it misses a known sample. Check [models] and [pii].")
     PlaceholderMap().mask_typed(marked)
+    workspace.languages.detect(marked)
     workspace.intents.classify(_SAMPLE)
     workspace.checker.check("Who?", [_SAMPLE], "Maria is the one to write to.")
     workspace.models.reranker.score("Who?", [_SAMPLE])

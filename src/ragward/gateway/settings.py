@@ -19,6 +19,7 @@ from ragward.gateway.chat.settings import ChatSettings
 from ragward.gateway.limits import LimitSettings
 from ragward.guards.faithfulness.settings import FaithfulnessSettings
 from ragward.guards.intent.settings import IntentSettings
+from ragward.guards.languages import GuardSettings
 from ragward.guards.pii.settings import PiiSettings
 from ragward.identity.settings import OidcSettings
 from ragward.inference.llm_settings import LlmSettings
@@ -75,6 +76,7 @@ class Settings(StrictModel):
     labelling: LabellingSettings = LabellingSettings()
     chunking: ChunkingSettings = ChunkingSettings()
     retrieval: RetrieverSettings = RetrieverSettings()
+    guards: GuardSettings = GuardSettings()
     pii: PiiSettings = PiiSettings()
     intent: IntentSettings = IntentSettings()
     answers: AnswerSettings = AnswerSettings()

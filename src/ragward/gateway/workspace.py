@@ -19,6 +19,7 @@ from ragward.common.workers import Workers
 from ragward.gateway.home import DATA_FOLDER, POLICY_FILE, open_keyring, write_starter_files
 from ragward.gateway.publishing import Policies, PolicyChecker
 from ragward.gateway.settings import SETTINGS_FILE, Settings, load_settings
+from ragward.guards.languages import LanguageGuard
 from ragward.policies.principals import Principal
 from ragward.stores.database import Database
 from ragward.stores.documents import Documents
@@ -76,6 +77,9 @@ class Workspace:
         self.settings = settings or load_settings(home)
         if not (home / SETTINGS_FILE).exists() and not self.settings.database.url:
             raise ConfigurationError(f"{home} is no workspace. Run `ragward init`, or set RAGWARD_HOME.")
+        self.languages = LanguageGuard(
+            self.settings.models.languages, self.settings.guards.covered_languages_only
+        )
         self.wiring_lock = threading.RLock()
         self._shared_models = models
         with ExitStack() as stack:
@@ -148,7 +152,8 @@ class Workspace:
     def index_request(self) -> IndexRequest:
         """The index that the settings ask for, which the live one may not be yet."""
         index: dict[str, Any] = self.settings.index.model_dump(mode="json")
-        return IndexRequest(index, self.models.embedder_id, self.settings.chunking.tokens)
+        tokens, languages = self.settings.chunking.tokens, sorted(self.languages.covered)
+        return IndexRequest(index, self.models.embedder_id, tokens, languages)
 
     @part
     def metrics(self) -> Metrics:
@@ -197,7 +202,14 @@ class Workspace:
 
         level, key = self.settings.policy.identifier_level, open_term_key(self.database, self.keyring)
         indexer = Indexer(
-            self.database, self.snapshots, self.models, self.index_request, self._open_index, level, key
+            self.database,
+            self.snapshots,
+            self.models,
+            self.index_request,
+            self._open_index,
+            level,
+            key,
+            self.languages,
         )
         self._closing.callback(indexer.close)
         return indexer
@@ -248,6 +260,7 @@ class Workspace:
             if limits.budget_documents
             else None,
             self.settings.faithfulness,
+            self.languages,
             self.detector,
             self.checker,
             self.indexer,

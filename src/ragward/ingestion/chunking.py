@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ragward.common.sentences import sentence_starts
+from ragward.guards.languages import LanguageGuard
 from ragward.guards.pii.spans import MarkedText
 from ragward.guards.prompt_injection import has_prompt_injection
 from ragward.stores.content import MarkedContent
@@ -35,7 +36,10 @@ class _Table:
 
 
 class Chunker:
-    def __init__(self, count_tokens: CountTokens, max_tokens: int) -> None:
+    def __init__(
+        self, count_tokens: CountTokens, max_tokens: int, languages: LanguageGuard | None = None
+    ) -> None:
+        self._languages = languages or LanguageGuard()
         self._count_tokens = count_tokens
         self._max_tokens = max_tokens
 
@@ -43,13 +47,14 @@ class Chunker:
         title, title_tokens = self._clipped(content.title)
         # Metadata belongs to every node, as the title does.
         in_metadata = holds_identifiers(v for _, v in content.fields() if isinstance(v, MarkedText))
-        chunks = []
+        chunks, usual = [], self._languages.of_document([section.body for section in content.sections])
         for section in content.sections:
             heading, heading_tokens = self._clipped(section.heading)
             budget = self._max_tokens - title_tokens - heading_tokens - _SPARE_TOKENS
             for body in self._bodies(section.body, budget):
                 suspicious = has_prompt_injection("\n".join([title.text, heading.text, body.text]))
-                chunks.append(Chunk(title, heading, body, section.page, suspicious, in_metadata))
+                language = self._languages.detect(MarkedText.join("\n", [heading, body]), usual)
+                chunks.append(Chunk(title, heading, body, section.page, suspicious, in_metadata, language))
         return chunks
 
     def _clipped(self, marked: MarkedText) -> tuple[MarkedText, int]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ragward.common.digest import digest
 from ragward.common.errors import ConfigurationError, PartFailedError
+from ragward.guards.languages import LanguageGuard
 from ragward.inference.embedder import Embedder
 from ragward.inference.models import Models
 from ragward.ingestion.chunking import Chunker
@@ -54,11 +55,13 @@ class Indexer:
         open_index: Callable[[IndexVersion], Index],
         identifier_level: str,
         term_key: TermKey,
+        languages: LanguageGuard,
     ) -> None:
+        self.languages = languages
         self._database = database
         self._snapshots = snapshots
         self._models = models
-        self._configured = configured
+        self.configured = configured
         self._open_index = open_index
         self._identifier_level = identifier_level
         self._term_key = term_key
@@ -126,10 +129,11 @@ class Indexer:
             raise ConfigurationError(f"{embedder.id} reads {embedder.window} tokens. Choose smaller chunks.")
         earlier = (version.recipe for version in self.versions() if version.recipe.embedder == embedder.id)
         known = next((recipe.embedder_id for recipe in earlier if _same_model(probe, recipe.probe)), None)
-        return IndexSpec(order.index, embedder.id, known or digest(embedder.id, probe), probe, tokens)
+        key = known or digest(embedder.id, probe)
+        return IndexSpec(order.index, embedder.id, key, probe, tokens, order.languages)
 
     def chunker(self, version: IndexVersion) -> Chunker:
-        return Chunker(self.embedder(version).count_tokens, version.recipe.chunk_tokens)
+        return Chunker(self.embedder(version).count_tokens, version.recipe.chunk_tokens, self.languages)
 
     def vectors(self, version: IndexVersion, chunks: Sequence[tuple[Chunk, Label | None]]) -> list[Vector]:
         """Each chunk's vector, embedding only text that the catalog has no vector for."""
@@ -235,7 +239,7 @@ class Indexer:
             index.close()
 
     def _create_first(self) -> int:
-        recipe = self.recipe(self._configured)
+        recipe = self.recipe(self.configured)
         with self._database.write(CATALOG_LOCK) as connection:
             if not live_number(connection):
                 make_live(connection, create_version(connection, recipe).number)
@@ -352,7 +356,9 @@ class Indexer:
         return {
             key: chunk.anonymous_text
             for key, chunk, label in chunks
-            if label and rights.may_receive(REMOTE_EMBEDDER, [label])
+            if label
+            and rights.may_receive(REMOTE_EMBEDDER, [label])
+            and self.languages.admits(chunk.language)
         }
 
 

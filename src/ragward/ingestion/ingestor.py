@@ -3,12 +3,13 @@
 Each method commits to the catalog, which binds the next request. `Indexer.catch_up` then tells the index.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 from ragward.common.digest import digest
 from ragward.common.errors import ConflictError, NotFoundError
+from ragward.guards.languages import LanguageGuard
 from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.spans import MarkedText
 from ragward.ingestion.admission import access_states, earlier_keys, refusals, tombstone_keys
@@ -57,7 +58,9 @@ class Ingestor:
 
     @property
     def scan_fingerprint(self) -> str:
-        return digest(self._detector.fingerprint, self._identifier_level)
+        return digest(
+            self._detector.fingerprint, self._identifier_level, sorted(self._indexer.languages.covered)
+        )
 
     def put(self, drafts: Sequence[Draft], on_change: ChangeHook, *, revive: bool = False) -> list[Outcome]:
         """Store a batch in one transaction. A bad draft fails alone, and its previous revision stays."""
@@ -201,7 +204,8 @@ class Ingestor:
                 if before and before.content_hash != after.content_hash:
                     write.keep_if_held(before, self._held_ids)
                 changes.append(_store(write, before, after, revision))
-                outcomes[draft.id] = _outcome(before, after, draft.content.warnings + _notes(revision))
+                notes = _notes(revision.chunks if revision else [], self._indexer.languages)
+                outcomes[draft.id] = _outcome(before, after, (*draft.content.warnings, *notes))
             on_change(write.connection, changes)
         return outcomes
 
@@ -283,6 +287,8 @@ def _outcome(before: DocumentRecord | None, after: DocumentRecord, warnings: tup
     return Outcome(after.id, status, after.quarantine, warnings)
 
 
-def _notes(revision: _Revision | None) -> tuple[str, ...]:
-    injected = revision is not None and any(chunk.suspicious for chunk in revision.chunks)
-    return ("part of it reads as instructions to a model, and is never sent to one",) if injected else ()
+def _notes(chunks: list[Chunk], languages: LanguageGuard) -> Iterator[str]:
+    if any(chunk.suspicious for chunk in chunks):
+        yield "part of it reads as instructions to a model, and is never sent to one"
+    if warning := languages.warning(chunk.language for chunk in chunks):
+        yield f"it has {warning}"

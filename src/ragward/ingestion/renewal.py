@@ -1,7 +1,7 @@
-"""Replacing the indexes that hold an earlier release's terms, while the live one goes on serving."""
+"""Replacing indexes that hold an earlier release's terms or other languages, while the live one serves."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
@@ -15,6 +15,7 @@ from ragward.stores.progress import load_progress, save_progress
 from ragward.stores.tables import CATALOG_LOCK
 from ragward.stores.terms import TERMS_VERSION
 from ragward.stores.versions import (
+    IndexSpec,
     IndexVersion,
     create_version,
     delete_version,
@@ -37,6 +38,7 @@ class Renewal:
     indexer: Indexer
     audit: AuditLog
     on_trial: int | None  # the version that serves an experiment
+    started: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     def outdated(self) -> list[IndexVersion]:
         with self.database.read() as connection:
@@ -58,24 +60,32 @@ class Renewal:
 
     def replace_live(self) -> None:
         """With a new index, since a server's files keep what is deleted from an old one."""
-        while self.indexer.progress(live := self.indexer.live()).has_old_terms:
-            successor = self._successor(live)
+        while recipe := self._wanted(live := self.indexer.live()):
+            successor = self._successor(live, recipe)
             self.indexer.heal(successor)
             with self.indexer.exclusive(successor), self.database.write(CATALOG_LOCK) as connection:
                 if live_number(connection) == live.number and not outbox.backlog(
                     connection, successor.number
                 ):
                     make_live(connection, successor.number)
-                    demote(connection, live.number)
+                    if load_progress(connection, live.number).has_old_terms:
+                        demote(connection, live.number)
                     self._record(connection, "upgraded", successor, replaces=live.number)
 
-    def _successor(self, live: IndexVersion) -> IndexVersion:
+    def _wanted(self, live: IndexVersion) -> IndexSpec | None:
+        """A switch after this process read its settings stands, or two gateways would undo each other's."""
+        asked = self.indexer.configured
+        if asked.languages != live.recipe.languages and (live.promoted_at or self.started) < self.started:
+            return self.indexer.recipe(replace(asked, index=live.recipe.index))
+        return live.recipe if self.indexer.progress(live).has_old_terms else None
+
+    def _successor(self, live: IndexVersion, recipe: IndexSpec) -> IndexVersion:
         with self.database.write(CATALOG_LOCK) as connection:
             for version in list_versions(connection):
                 is_new = not load_progress(connection, version.number).has_old_terms
-                if is_new and version.number > live.number and version.recipe.matches(live.recipe):
+                if is_new and version.number > live.number and version.recipe.matches(recipe):
                     return version
-            version = create_version(connection, live.recipe)
+            version = create_version(connection, recipe)
             self._record(connection, "created", version)
         return version
 

@@ -62,5 +62,5 @@ class LabellingSettings(StrictModel):
     markings: dict[Annotated[str, Field(pattern=r"\w")], str] = Field(
         {},
         description="The level for each wording of a banner or of front matter. "
-        "Every level's own name counts without being listed.",
+        "Every level's own name and the [usual markings](languages.md#markings) count without being listed.",
     )

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from ragward.common.errors import InvalidInputError, TooLargeError, failing_as
+from ragward.common.errors import BudgetSpentError, InvalidInputError, TooLargeError, failing_as
 from ragward.enforcement.access import RequestAccess
-from ragward.enforcement.budget import BudgetSpentError
 from ragward.enforcement.retrieval import AuthorizedRetriever
 from ragward.guards.intent.classifier import IntentClassifier
 from ragward.guards.pii.spans import MarkedText
@@ -58,7 +57,7 @@ class Questions:
         said = [turn for turn in history if turn.strip()]
         turns = [turn for turn in said if len(turn) <= limit][-_TURNS_USED:]
         notice = None if turns == said[-_TURNS_USED:] else wording.long_turn(limit)
-        marked, *marked_turns = access.scan([text.strip(), *turns])
+        marked, *marked_turns = access.scan_typed([text.strip(), *turns])
         with audit.stage("intent"), failing_as("intent classifier"):
             intent = self.intents.classify(text.strip(), turns)
         audit.note_question(marked.hiding_all(), intent)

@@ -97,6 +97,13 @@ class Documents:
     def suspicious(self) -> Iterator[DocumentRecord]:
         return self._stream(documents.c.key.in_(select(nodes.c.document_key).where(nodes.c.suspicious)))
 
+    def languages(self) -> dict[str, int]:
+        """How many documents have a node in each language, the commonest first."""
+        count = func.count(nodes.c.document_key.distinct())
+        query = select(nodes.c.language, count).group_by(nodes.c.language)
+        with self._database.read() as connection:
+            return dict(connection.execute(query.order_by(count.desc(), "language")).all())
+
     def not_scanned_by(self, detector: str) -> Iterator[DocumentRecord]:
         return self._stream(documents.c.detector != detector)
 

@@ -33,7 +33,7 @@ def indexable_nodes(connection: Connection, chunking: str, keys: Collection[str]
             row.document_key,
             row.label_key,
             Acl(frozenset(row.readers), frozenset(row.denied)),
-            Chunk(marked(row.title), marked(row.heading), marked(row.body)),
+            Chunk(marked(row.title), marked(row.heading), marked(row.body), language=row.language),
             row.text_hash,
         )
         for row in connection.execute(query.where(nodes.c.label_key.is_not(None)))

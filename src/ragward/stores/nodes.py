@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ragward.common.digest import digest
+from ragward.common.language import ENGLISH
 from ragward.common.replies import Passage
 from ragward.guards.pii.spans import MarkedText
 from ragward.policies.labels import Label
@@ -26,6 +27,7 @@ class Node:
     admitted_as: tuple[str, ...] = ()  # the caller's names among its readers
     chunking: str = ""
     withheld: frozenset[str] = frozenset()  # the entity types in it that the caller may not see
+    language: str = ENGLISH
 
     @classmethod
     def of_row(cls, row: Any, label: Label, names: frozenset[str]) -> "Node":
@@ -33,7 +35,8 @@ class Node:
         title, heading, body = map(MarkedText.from_json, (row.title, row.heading, row.body))
         admitted_as = tuple(name for name in row.readers if name in names)
         place = row.id, row.document_id, row.revision, row.ordinal
-        return cls(*place, title, heading, body, label, row.page, row.suspicious, admitted_as, row.chunking)
+        parts = title, heading, body, label
+        return cls(*place, *parts, row.page, row.suspicious, admitted_as, row.chunking, language=row.language)
 
     @property
     def parts(self) -> tuple[MarkedText, MarkedText, MarkedText]:
@@ -66,6 +69,7 @@ class Chunk:
     page: int | None = None
     suspicious: bool = False
     metadata_has_identifiers: bool = False
+    language: str = ENGLISH
 
     @property
     def anonymous_text(self) -> str:

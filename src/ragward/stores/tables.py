@@ -111,6 +111,7 @@ nodes = Table(
     Column("page", Integer),
     Column("heading", JSON, nullable=False),
     Column("body", JSON, nullable=False),
+    Column("language", String(3), nullable=False, server_default="und"),  # undetermined until the next scan
 )
 
 vectors = Table(

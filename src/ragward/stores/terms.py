@@ -7,6 +7,9 @@ from itertools import pairwise
 import regex
 import Stemmer
 
+from ragward.common.language import ENGLISH
+from ragward.stores.stop_words import STOP_WORDS
+
 # Raise it with every change to the terms or the embedded text of a node: indexes are then built again.
 TERMS_VERSION = 2
 LONGEST_WORD = 40  # characters; the rest of a longer word is ignored
@@ -22,28 +25,26 @@ _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
 _CONTRACTION = re.compile(r"'(?<=\w')(?:s|t|d|m|re|ve|ll)\b")
-_STOP_WORDS = frozenset(
-    """a about also am an and any are aren as at be been being but by can clarify could couldn did didn
-    do does doesn doing don elaborate explain for from had has have having he her here him his how i
-    if in into is isn it its may me might must my of on or our please regarding shall she should
-    shouldn so some sorry such tell than thanks that the their them then there these they this those
-    to us was wasn we were what when where whether which while who whom whose why will with would
-    wouldn you your""".split()  # noqa: SIM905
-)
+# Snowball's. Any other language gets the English stemmer, for the English words in it.
+_STEMMERS = frozenset("ar ca da de el es eu fi fr ga hi hu hy id it lt ne nl no pt ro ru sr sv ta tr".split())  # noqa: SIM905
 
 
-def index_terms(text: str) -> tuple[str, ...]:
+def index_terms(text: str, language: str = ENGLISH, stemmer: str | None = None) -> tuple[str, ...]:
     """Lower-case terms without white space: stems, then pairs of stems, so that phrases rank higher."""
-    found = stems(text)
+    found = stems(text, language, stemmer)
     return (*found, *(f"{a}_{b}" for a, b in pairwise(found) if not (_is_gram(a) or _is_gram(b))))
 
 
-def stems(text: str) -> list[str]:
-    """The stems of the words that carry content, in order. A text of stop words alone keeps them."""
-    words = [word[:LONGEST_WORD] for word in _words(text)]
-    content = [word for word in words if word not in _STOP_WORDS] or words
+def stems(text: str, language: str = ENGLISH, stemmer: str | None = None) -> list[str]:
+    """The stems of the words that carry content, in order. A text of stop words alone keeps them.
+
+    `stemmer` is another language, for the terms that the same words have in its documents.
+    """
+    words, stop_words = [word[:LONGEST_WORD] for word in _words(text)], STOP_WORDS.get(language, ())
+    content = [word for word in words if word not in stop_words] or words
+    stemmer = stemmer or language
     # A stemmer may not be shared between threads, and is cheap to make.
-    return list(Stemmer.Stemmer("english", 0).stemWords(content))
+    return list(Stemmer.Stemmer(stemmer if stemmer in _STEMMERS else ENGLISH, 0).stemWords(content))
 
 
 def _words(text: str) -> list[str]:

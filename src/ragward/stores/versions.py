@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select, update
 
 from ragward.common.digest import digest
+from ragward.common.language import ENGLISH
 from ragward.stores.progress import start_filling
 from ragward.stores.tables import index_versions, state
 
@@ -19,6 +20,7 @@ class IndexRequest:
     index: dict[str, Any] = field(repr=False)  # the `[index]` settings, whose URL can hold a password
     embedder: str  # the model's name
     chunk_tokens: int | None = None  # None: the embedder's window
+    languages: list[str] = field(default_factory=lambda: [ENGLISH])
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class IndexSpec:
     embedder_id: str  # the key of its vectors; it changes with the weights
     probe: list[float]  # its vector for a fixed sentence, by which it is recognised
     chunk_tokens: int
+    languages: list[str] = field(default_factory=lambda: [ENGLISH])  # sorted; each is stemmed as itself
 
     @property
     def dimensions(self) -> int:
@@ -42,7 +45,7 @@ class IndexSpec:
 
     def matches(self, other: "IndexSpec") -> bool:
         """Probes of one model differ a little, so they are not compared."""
-        return (self.index, self.chunking) == (other.index, other.chunking)
+        return (self.index, self.chunking, self.languages) == (other.index, other.chunking, other.languages)
 
     def summary(self) -> dict[str, Any]:
         """What may be shown and logged."""

@@ -92,6 +92,7 @@ class CatalogWrite:
                 "label_key": raised if chunk.has_identifiers else plain,
                 "has_identifiers": chunk.has_identifiers,
                 "suspicious": chunk.suspicious,
+                "language": chunk.language,
                 "text_hash": chunk.text_hash,
                 "page": chunk.page,
                 "heading": chunk.heading.to_json(),

@@ -46,7 +46,7 @@ def _masked(access: RequestAccess, messages: Sequence[ChatMessage]) -> Prompt:
     if sum(map(len, texts)) > _MOST_CHARACTERS:
         raise TooLargeError(f"A task's messages may hold {_MOST_CHARACTERS:,} characters. Send fewer.")
     roles = ("user" if message.role == "user" else "system" for message in kept)
-    return list(zip(roles, map(access.redactor.typed, access.scan(texts)), strict=True))
+    return list(zip(roles, map(access.redactor.typed, access.scan_typed(texts)), strict=True))
 
 
 async def _generate(access: RequestAccess, failover: Failover, prompt: Prompt) -> str:
