@@ -8,8 +8,10 @@ import pytest
 
 import ragward
 from ragward.common.errors import ForbiddenError, PartFailedError
-from ragward.enforcement.redactor import Masked
+from ragward.enforcement.readable import ReadableNodes
+from ragward.enforcement.redactor import Masked, Redactor
 from ragward.policies.principals import Principal
+from ragward.stores.filters import Filters
 from tests.support.gateway import OFFICER, running_gateway
 from tests.support.llm import FakeLlm
 
@@ -84,6 +86,33 @@ def test_a_subject_search_confirms_only_people_in_what_the_auditor_may_not_read(
 
     assert found("closes the Leeds branch") == found("Lopez leads") == {"readable"}
     assert found("Lopez, Maria") == found("7700 900456") == {"restricted", "denied", "readable"}
+
+
+def test_a_subject_search_confirms_no_other_value_that_is_withheld_from_the_auditor(served):
+    gateway, _ = served
+    gateway.put("birthday", "The winner was born on 14 March 1981, and flies to Oslo.")
+
+    def total(person):
+        return gateway.ok("POST", "/v1/compliance/subject-search", OFFICER, json={"person": person})["total"]
+
+    assert (total("flies to Oslo"), total("born on 14 March")) == (1, 0)
+    gateway.add_rules("p, user:officer, reveal:DATE_OF_BIRTH, *, internal, allow")
+    assert total("born on 14 March") == 1
+
+
+def test_a_filter_that_matches_only_a_hidden_document_searches_no_more_than_one_that_matches_none(served):
+    gateway, _ = served
+    gateway.put("bid", "The sealed bid.", metadata={"price": 700}, denied=["user:alice"])
+    workspace = gateway.workspace
+    snapshot = workspace.snapshots.current()
+
+    def scope(user):
+        rights, filters = snapshot.rights(frozenset([user, "everyone"])), Filters(metadata={"price": 700.0})
+        return ReadableNodes(
+            workspace.database, snapshot, rights.read_filter(), Redactor(rights), filters
+        ).scope()
+
+    assert scope("user:alice").is_empty and not scope("user:bob").is_empty
 
 
 def test_few_files_vouch_that_a_text_is_masked_or_checked():

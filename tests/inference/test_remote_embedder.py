@@ -76,6 +76,13 @@ def test_it_gets_no_personal_data_and_only_the_labels_that_it_may_receive(endpoi
     assert not any(word in " ".join(endpoint.texts) for word in ("Quentin", "Lopez", "3.8"))
 
 
+def test_it_gets_no_question_until_it_may_receive_something(endpoint, tmp_path):
+    with running_gateway(tmp_path, models_at(endpoint)) as gateway:
+        gateway.put("desk", "The desk approves travel.")
+        assert gateway.found("Who approves travel?") == {"desk"}
+    assert "travel" not in " ".join(endpoint.texts)
+
+
 def test_a_repeated_question_is_embedded_once(endpoint):
     embedder = models_at(endpoint).embedder
     assert embedder.embed_query("leave").tolist() == embedder.embed_query("leave").tolist()

@@ -64,6 +64,8 @@ def test_a_reader_without_reveal_gets_the_same_whichever_value_a_document_holds(
 
 def test_a_right_guess_ranks_as_a_wrong_one(gateway):
     gateway.put("held", HELD.format(**ONE))
+    indexer = gateway.workspace.indexer
+    indexer.purge(indexer.live())  # or maintenance could change the terms' weights between the two
     assert scores(gateway, f"call {ONE['phone']}") == scores(gateway, f"call {OTHER['phone']}")
 
 
@@ -135,3 +137,21 @@ def test_a_card_number_in_metadata_raises_the_level(gateway, card):
     assert gateway.ok("GET", path, "hana")["sensitivity"] == "confidential"
     gateway.put("receipt", "A train ticket.", metadata={"paid_with": "cash"})
     assert gateway.ok("GET", path)["sensitivity"] == "internal"
+
+
+def test_a_card_number_past_the_part_of_a_title_that_is_indexed_raises_the_level(gateway):
+    gateway.put("long", "A taxi.", title="Receipt for a ride " * 25 + "paid with 4111 1111 1111 1111")
+    assert gateway.request("GET", "/v1/documents/long").status_code == 404
+
+
+def test_personal_data_in_the_name_of_a_field_is_treated_as_in_its_value(gateway):
+    gateway.put(
+        "cards", "Card states.", metadata={"4111 1111 1111 1111": "closed", "5555 5555 5555 4444": True}
+    )
+    assert gateway.request("GET", "/v1/documents/cards").status_code == 404
+    gateway.put("calls", "Who was called.", metadata={"+44 7700 900456": ["twice"], "Mark": 5})
+    assert gateway.ok("GET", "/v1/documents/calls")["metadata"] == {
+        "<PHONE_NUMBER>": ["<PHONE_NUMBER_1>: twice"],
+        "Mark": 5,
+    }
+    assert not gateway.found("called", filters={"metadata": {"+44 7700 900456": "twice"}})

@@ -15,9 +15,8 @@ TERM_KEY = TermKey(bytes(32))
 
 def node_of(document_id, ordinal, chunk):
     key = node_id(document_key(document_id), "test", ordinal)
-    return Node(
-        key, document_id, 1, ordinal, chunk.title, chunk.heading, chunk.body, LABEL, language=chunk.language
-    )
+    parts = chunk.title, chunk.heading, chunk.body
+    return Node(key, document_id, 1, ordinal, *parts, LABEL, chunking="test", language=chunk.language)
 
 
 def make_node(document_id, body, *, title="", heading="", ordinal=0, spans=()):
@@ -57,7 +56,3 @@ class ListedNodes:
 
     def load(self, node_ids):
         return {key: self._nodes[key] for key in node_ids if key in self._nodes}
-
-    def neighbours(self, node):
-        same_document = (other for other in self._nodes.values() if other.document_id == node.document_id)
-        return [other for other in same_document if abs(other.ordinal - node.ordinal) == 1]

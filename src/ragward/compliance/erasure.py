@@ -23,6 +23,7 @@ from ragward.ingestion.ingestor import Ingestor
 from ragward.policies.principals import composed
 from ragward.stores.database import Database
 from ragward.stores.documents import Documents, find_documents
+from ragward.stores.sweep import sweep_vectors
 from ragward.stores.versions import IndexVersion
 from ragward.stores.writes import forget_held
 
@@ -77,6 +78,7 @@ def erase_documents(
         _attempt(f"index version {version.number}", partial(_purge, indexer, version, ids))
         for version in indexer.versions()
     )
+    sweep_vectors(log.database)  # an index that was being filled can have stored one since
     checked.append(ErasureStep("caches", "nothing to remove: no answer or passage is cached"))
     # Late, so that a request that had already loaded the document has most likely written its records.
     with log.transaction() as connection:

@@ -6,7 +6,6 @@ from sqlalchemy import ColumnElement, select, true
 
 from ragward.audit.tables import mentions
 from ragward.common.errors import ForbiddenError
-from ragward.policies.labels import AccessFilter
 from ragward.policies.rights import Rights
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
 from ragward.stores.content import Contents
@@ -14,18 +13,20 @@ from ragward.stores.database import Database
 from ragward.stores.documents import DocumentRecord
 from ragward.stores.tables import documents, nodes
 
+_PEOPLE = frozenset({"PERSON", "EMAIL_ADDRESS", "PHONE_NUMBER"})
+
 
 @dataclass(frozen=True)
 class Auditor:
     name: str
     label_keys: frozenset[str] | None = None  # None: every label, and the records that name no document
-    reads: AccessFilter | None = None  # None: an operator, who has the workspace's files anyway
+    rights: Rights | None = None  # None: an operator, who has the workspace's files anyway
 
     @classmethod
     def of(cls, name: str, rights: Rights) -> "Auditor":
         rights.require_somewhere("audit")
         scope = None if rights.may_everywhere("audit") else rights.label_keys("audit")
-        return cls(name, scope, rights.read_filter())
+        return cls(name, scope, rights)
 
     @property
     def sees_everything(self) -> bool:
@@ -39,18 +40,21 @@ class Auditor:
         """What a subject search may match in a document whose nodes have these labels.
 
         A reader's words match anywhere, so that a name that the detector missed is found. Anyone else could
-        confirm any phrase that way, and matches only people. Identifiers match for nobody.
+        confirm any phrase that way, and matches only people. Other values match only under `reveal`.
         """
         in_scope = self.label_keys is None or keys <= self.label_keys
         content = Contents(database).get(document.id, document.revision) if in_scope else None
-        texts = content.texts() if content else ()
-        if self.reads is None or (keys and all(self.reads.admits(key, document.acl) for key in keys)):
-            return [text.hiding(IDENTIFIER_ENTITIES) for text in texts]
-        return [run for text in texts for run in text.runs({"PERSON", "EMAIL_ADDRESS", "PHONE_NUMBER"})]
+        texts, hidden = list(content.texts()) if content else [], IDENTIFIER_ENTITIES
+        if rights := self.rights:
+            if not (keys and keys <= rights.label_keys("read") and document.acl.admits(rights.names)):
+                return [run for text in texts for run in text.runs(_PEOPLE)]
+            others = {span.type for text in texts for span in text.spans} - _PEOPLE
+            hidden |= {entity for entity in others if not keys <= rights.label_keys(f"reveal:{entity}")}
+        return [text.hiding(hidden) for text in texts]
 
     def held_revisions(self, database: Database, document_id: str) -> list[dict[str, object]]:
         """Only for an operator, since no ACL or policy covers them any more."""
-        return Contents(database).held(document_id) if self.reads is None else []
+        return Contents(database).held(document_id) if self.rights is None else []
 
     def sees_mention(self) -> ColumnElement[bool]:
         """The label of the time must be in scope, and so must today's: relabelling binds old records too."""

@@ -10,7 +10,7 @@ from ragward.stores.database import Database
 from ragward.stores.filters import Filters
 from ragward.stores.indexes.base import SearchScope
 from ragward.stores.node_rows import NodeRows
-from ragward.stores.nodes import Node, document_key, node_id
+from ragward.stores.nodes import Node
 from ragward.stores.snapshots import Snapshot
 
 NO_SUCH_DOCUMENT = "No such document."
@@ -46,12 +46,6 @@ class ReadableNodes:
     def load(self, node_ids: Iterable[str]) -> dict[str, Node]:
         return {node.id: node for node in self._admitted(self._rows.by_id(node_ids))}
 
-    def neighbours(self, node: Node) -> list[Node]:
-        key = document_key(node.document_id)
-        found = self.load(node_id(key, node.chunking, node.ordinal + step) for step in (-1, 1))
-        same_revision = (other for other in found.values() if other.revision == node.revision)
-        return sorted(same_revision, key=lambda other: other.ordinal)
-
     def of_document(self, document_id: str, chunking: str) -> list[Node]:
         """Empty alike for a hidden document and a missing one."""
         return self._admitted(self._rows.of_document(document_id, chunking))
@@ -66,12 +60,18 @@ class ReadableNodes:
             kept = frozenset(key for key in self._access.labels if filters.keeps(self._labels[key]))
             self._access = AccessFilter(kept, self._access.names)
         with self._database.read() as connection:
-            self._document_keys = filters.document_keys(connection)
+            keys = filters.document_keys(connection)
+        # A match that the caller may not read would show in the time that a search takes.
+        if keys is not None:
+            rows = self._rows.labels_of(keys)
+            self._document_keys = frozenset(row.document_key for row in rows if self._admits(row))
+
+    def _admits(self, row: Any) -> bool:
+        return self._access.admits(row.label_key, Acl(frozenset(row.readers), frozenset(row.denied)))
 
     def _admitted(self, rows: Iterable[Any]) -> list[Node]:
         return [
             self._redactor.redact(Node.of_row(row, self._labels[row.label_key], self._access.names))
             for row in rows
-            if self._access.admits(row.label_key, Acl(frozenset(row.readers), frozenset(row.denied)))
-            and (self._document_keys is None or row.document_key in self._document_keys)
+            if self._admits(row) and (self._document_keys is None or row.document_key in self._document_keys)
         ]

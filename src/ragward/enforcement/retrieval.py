@@ -13,7 +13,7 @@ from ragward.guards.pii.spans import MarkedText
 from ragward.inference.models import Models
 from ragward.ingestion.indexer import Indexer
 from ragward.policies.labels import Label
-from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
+from ragward.policies.vocabulary import IDENTIFIER_ENTITIES, REMOTE_EMBEDDER
 from ragward.stores.nodes import Node
 from ragward.stores.retrieval.packing import pack
 from ragward.stores.retrieval.retriever import Retriever
@@ -44,7 +44,10 @@ class AuthorizedRetriever:
             self._audit.facts["index_version"] = version.number
             *history, question = searchable = [turn.hiding(IDENTIFIER_ENTITIES) for turn in turns]
             anonymous = {text: turn.hiding_all() for text, turn in zip(searchable, turns, strict=True)}
-            parts = indexer.searchable(version), indexer.embedder(version), lambda: self._models.reranker
+            embedder = indexer.embedder(version)
+            if embedder.is_remote and not self._snapshot.rights(frozenset()).may_receive(REMOTE_EMBEDDER):
+                settings = settings.model_copy(update={"mode": "keyword"})
+            parts = indexer.searchable(version), embedder, lambda: self._models.reranker
             keyed_terms = indexer.keyed_terms(version, readable.reveals)
             retriever = Retriever(*parts, settings, anonymous.__getitem__, keyed_terms)
             hits = retriever.retrieve(question, history, readable.scope(), readable, top_k)
@@ -76,6 +79,5 @@ class AuthorizedRetriever:
         return self._indexer.version(self.index_version or self._snapshot.live_index)
 
     def _afford(self, nodes: list[Node]) -> list[Node]:
-        return (
-            self._budget.afford(nodes, self._snapshot.policy.levels, self._audit) if self._budget else nodes
-        )
+        levels = self._snapshot.policy.levels
+        return self._budget.afford(nodes, levels, self._audit) if self._budget else nodes

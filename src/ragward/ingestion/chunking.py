@@ -45,16 +45,17 @@ class Chunker:
 
     def chunks(self, content: MarkedContent) -> list[Chunk]:
         title, title_tokens = self._clipped(content.title)
-        # Metadata belongs to every node, as the title does.
-        in_metadata = holds_identifiers(v for _, v in content.fields() if isinstance(v, MarkedText))
+        # These belong to every node, though a node has no metadata and only the start of a long title.
+        shared = [content.title, *(value for _, value in content.fields() if isinstance(value, MarkedText))]
         chunks, usual = [], self._languages.of_document([section.body for section in content.sections])
         for section in content.sections:
             heading, heading_tokens = self._clipped(section.heading)
+            inherited = holds_identifiers([*shared, section.heading])
             budget = self._max_tokens - title_tokens - heading_tokens - _SPARE_TOKENS
             for body in self._bodies(section.body, budget):
                 suspicious = has_prompt_injection("\n".join([title.text, heading.text, body.text]))
                 language = self._languages.detect(MarkedText.join("\n", [heading, body]), usual)
-                chunks.append(Chunk(title, heading, body, section.page, suspicious, in_metadata, language))
+                chunks.append(Chunk(title, heading, body, section.page, suspicious, inherited, language))
         return chunks
 
     def _clipped(self, marked: MarkedText) -> tuple[MarkedText, int]:

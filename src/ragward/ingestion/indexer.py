@@ -15,6 +15,7 @@ from ragward.inference.embedder import Embedder
 from ragward.inference.models import Models
 from ragward.ingestion.chunking import Chunker
 from ragward.policies.labels import Label
+from ragward.policies.vocabulary import REMOTE_EMBEDDER
 from ragward.stores import entries, outbox
 from ragward.stores.content import find_contents
 from ragward.stores.database import Database, batches
@@ -40,7 +41,6 @@ from ragward.stores.writes import catalog_write
 
 logger = logging.getLogger(__name__)
 
-REMOTE_EMBEDDER = "llm:embedder"
 _DOCUMENTS_PER_WRITE = 200
 _BEHIND = "it is behind the catalog, and is being refilled. Try again shortly."
 

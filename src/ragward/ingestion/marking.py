@@ -32,8 +32,17 @@ def _texts(content: Content) -> Iterator[str]:
     for section in content.sections:
         yield from (_path(section), _storable(section.text))
     for name, value in content.metadata.items():
-        items = value if isinstance(value, list) else [value]
-        yield from (_storable(f"{name}: {item}") for item in items if not isinstance(item, bool))
+        yield from _lines(name, value)
+
+
+def _lines(name: str, value: MetadataValue) -> list[str]:
+    return [_storable(f"{name}: {item}") for item in (value if isinstance(value, list) else [value])]
+
+
+def _entity_in_name(name: str, lines: list[MarkedText]) -> str | None:
+    """One word that reads as a person's name, such as `Mark` or `Grant`, is taken for a field's own."""
+    spans = (span for line in lines for span in line.spans if span.end <= len(name))
+    return next((it.type for it in spans if it.type != "PERSON" or " " in name[it.start : it.end]), None)
 
 
 def _assemble(content: Content, known: Mapping[str, MarkedText]) -> MarkedContent:
@@ -49,10 +58,18 @@ def _assemble(content: Content, known: Mapping[str, MarkedText]) -> MarkedConten
             return value
         return field(name, value) if isinstance(value, str) or field(name, value).spans else value
 
+    fields: dict[str, Scalar | tuple[MarkedText, ...]] = {}
+    personal: dict[str, tuple[MarkedText, ...]] = {}  # names are never masked, so these become values
+    for name, value in content.metadata.items():
+        lines = [known[line] for line in _lines(name, value)]
+        if entity := _entity_in_name(name, lines):
+            personal[f"<{entity}>"] = (*personal.get(f"<{entity}>", ()), *lines)
+        else:
+            fields[_storable(name)] = marked(name, value)
     return MarkedContent(
         known[_storable(content.title)],
         tuple(MarkedSection(known[_path(s)], known[_storable(s.text)], s.page) for s in content.sections),
-        {_storable(name): marked(name, value) for name, value in content.metadata.items()},
+        fields | personal,
     )
 
 

@@ -27,6 +27,7 @@ from ragward.stores.versions import (
 
 ACTOR = "operator:upgrade"
 FEW_NODES = 2000
+_SWITCH_ATTEMPTS = 3
 SEARCH_SECONDS = 5  # given to requests that began before the switch
 
 
@@ -60,13 +61,15 @@ class Renewal:
 
     def replace_live(self) -> None:
         """With a new index, since a server's files keep what is deleted from an old one."""
-        while recipe := self._wanted(live := self.indexer.live()):
+        for attempts_left in reversed(range(_SWITCH_ATTEMPTS)):
+            if not (recipe := self._wanted(live := self.indexer.live())):
+                return
             successor = self._successor(live, recipe)
             self.indexer.heal(successor)
             with self.indexer.exclusive(successor), self.database.write(CATALOG_LOCK) as connection:
-                if live_number(connection) == live.number and not outbox.backlog(
-                    connection, successor.number
-                ):
+                # A bulk load never pauses, and is caught up with afterwards.
+                is_ready = not (attempts_left and outbox.backlog(connection, successor.number))
+                if is_ready and live_number(connection) == live.number:
                     make_live(connection, successor.number)
                     if load_progress(connection, live.number).has_old_terms:
                         demote(connection, live.number)

@@ -29,3 +29,5 @@ ENTITIES = IDENTIFIER_ENTITIES | {
     "PHONE_NUMBER",
     "STREET_ADDRESS",
 }
+
+REMOTE_EMBEDDER = "llm:embedder"  # its subject in a policy

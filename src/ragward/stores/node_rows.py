@@ -17,6 +17,13 @@ _BY_ID = _NODES.where(nodes.c.id.in_(bindparam("ids", expanding=True)))
 _BY_DOCUMENT = _NODES.where(
     nodes.c.document_key == bindparam("key"), nodes.c.chunking == bindparam("chunking")
 ).order_by(nodes.c.ordinal)
+_USED = (
+    select(nodes.c.document_key, nodes.c.label_key)
+    .where(nodes.c.document_key.in_(bindparam("keys", expanding=True)))
+    .distinct()
+    .subquery()
+)
+_LABELS = select(_USED, documents.c.readers, documents.c.denied).join_from(_USED, documents)
 
 
 class NodeRows:
@@ -32,6 +39,11 @@ class NodeRows:
             return connection.execute(
                 _BY_DOCUMENT, {"key": document_key(document_id), "chunking": chunking}
             ).all()
+
+    def labels_of(self, keys: Iterable[str]) -> list[Row[Any]]:
+        """A row for each label among a document's nodes, with the document's ACL."""
+        with self._database.read() as connection:
+            return [row for batch in batches(keys) for row in connection.execute(_LABELS, {"keys": batch})]
 
     def used_names(self, names: frozenset[str]) -> frozenset[str]:
         """Each name costs an index a lookup, and most of a long list of groups are in no ACL."""

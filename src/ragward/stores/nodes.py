@@ -68,7 +68,7 @@ class Chunk:
     body: MarkedText
     page: int | None = None
     suspicious: bool = False
-    metadata_has_identifiers: bool = False
+    inherits_identifiers: bool = False
     language: str = ENGLISH
 
     @property
@@ -83,7 +83,7 @@ class Chunk:
 
     @property
     def has_identifiers(self) -> bool:
-        return self.metadata_has_identifiers or holds_identifiers([self.title, self.heading, self.body])
+        return self.inherits_identifiers or holds_identifiers([self.title, self.heading, self.body])
 
 
 def holds_identifiers(texts: Iterable[MarkedText]) -> bool:

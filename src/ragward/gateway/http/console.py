@@ -94,11 +94,9 @@ def subject_search(reader: LogReader, body: SubjectSearch) -> dict[str, Any]:
 
 
 @router.post("/v1/compliance/erase")
-def erase(
-    _: WholeLogReader, workspace: Gateway, caller: Caller, own_id: RequestId, body: ErasureRequest
-) -> dict[str, Any]:
+def erase(workspace: Gateway, caller: Caller, own_id: RequestId, body: ErasureRequest) -> dict[str, Any]:
     """Erase a user's text, or documents. It needs `admin` too, so that no reader of the log can empty it."""
-    workspace.enforcement.rights(caller).require_everywhere("admin")
+    workspace.enforcement.require_eraser(caller)
     if body.user is not None:
         return erase_user(workspace.audit, body.user, caller.name, own_id).to_json()
     return erase_documents(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ragward.stores.nodes import Node
+from ragward.stores.nodes import Node, document_key, node_id
 from ragward.stores.retrieval.source import NodeSource
 
 WIDENED_HITS = 2  # the neighbours of weaker hits add more noise than context
@@ -16,11 +16,17 @@ def pack(nodes: Sequence[Node], source: NodeSource, budget: int, count_tokens: T
     Adjacent nodes come together, in the order of their document.
     """
     hits, room = _fitting(nodes, budget, count_tokens)
-    around = {other.id: other for hit in hits[:WIDENED_HITS] for other in source.neighbours(hit)}
+    around = {other.id: other for hit in hits[:WIDENED_HITS] for other in _neighbours(hit, source)}
     for hit in hits:
         around.pop(hit.id, None)
     extra, _ = _fitting(list(around.values()), room, count_tokens)
     return _in_runs([*hits, *extra])
+
+
+def _neighbours(node: Node, source: NodeSource) -> list[Node]:
+    ids = [node_id(document_key(node.document_id), node.chunking, node.ordinal + step) for step in (-1, 1)]
+    found = source.load(ids)
+    return [found[key] for key in ids if key in found and found[key].revision == node.revision]
 
 
 def _fitting(nodes: Sequence[Node], room: int, count_tokens: TokenCounter) -> tuple[list[Node], int]:

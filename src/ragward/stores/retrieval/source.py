@@ -13,9 +13,6 @@ class NodeSource(Protocol):
     def load(self, node_ids: Sequence[str]) -> dict[str, Node]:
         """Those of the nodes that exist and that the caller may read."""
 
-    def neighbours(self, node: Node) -> list[Node]:
-        """The nodes just before and after this one in its document, if the caller may read them."""
-
 
 @dataclass(frozen=True)
 class ScoredNode:
