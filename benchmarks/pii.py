@@ -1,18 +1,17 @@
-"""The PII detector's recall, precision and speed: `python -m benchmarks.pii`.
+"""The PII detector's recall, precision and speed, on held-out rows: `python -m benchmarks.pii`.
 
-Counting is by word. Recall is over the words of names, street addresses and personal numbers; a flagged word
-is correct if it lies in any labelled span. The rules were developed on one half of each set, and the other
-half is held out.
+With `--multilingual` it measures the detector of a workspace in English, German, French, Spanish and Chinese.
 """
 
-import hashlib
 import re
 import statistics
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from benchmarks.support import data_path, print_table, rows
+from benchmarks.pii_sets import handbook, split
+from benchmarks.support import print_table, rows
 from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.settings import PiiSettings
 from ragward.inference.models import Models
@@ -29,69 +28,62 @@ PRESIDIO_TYPES = {
     "IP_ADDRESS",
     "US_DRIVER_LICENSE",
 }
-PANORAMA_TYPES = {"PERSON", "CODE"}
+WORD, CHARACTER = r"\w+", r"\w"
+# For each set: the labels that must be found, what is counted, and the entities that count as flagged.
+MEASURES = {
+    "presidio-synth": (PRESIDIO_TYPES, WORD, None),
+    "panorama": ({"PERSON", "CODE"}, WORD, None),
+    "uner-en": ({"PERSON"}, CHARACTER, {"PERSON"}),
+    "uner-de": ({"PERSON"}, CHARACTER, {"PERSON"}),
+    "uner-zh": ({"PERSON"}, CHARACTER, {"PERSON"}),
+    "meddocan-es": (PRESIDIO_TYPES | {"NATIONAL_ID"}, CHARACTER, None),
+}
 
 Flag = Callable[[str], Iterable[tuple[int, int]]]
 
 
-def template(row: dict) -> str:
-    """The first words outside the labelled spans, which tell the sentence that the row was made from."""
-    pieces, position = [], 0
-    for span in sorted(row["spans"], key=lambda span: span["start"]):
-        pieces.append(row["text"][position : span["start"]])
-        position = max(position, span["end"])
-    return " ".join(re.findall(r"[a-z]+", " ".join([*pieces, row["text"][position:]]).lower())[:6])
-
-
-def halves(labelled: list[dict], key: Callable[[dict], str]) -> dict[str, list[dict]]:
-    parts: dict[str, list[dict]] = {"development": [], "held out": []}
-    for row in labelled:
-        parts["held out" if hashlib.sha256(key(row).encode()).digest()[0] % 2 else "development"].append(row)
-    return parts
-
-
-def count_words(labelled: list[dict], types: set[str], flag: Flag) -> Counter:
+def count(labelled: list[dict], types: set[str], unit: str, flag: Flag, correct: set[str] | None) -> Counter:
+    """What is flagged is correct if it has one of the labels in `correct`, or with None any label."""
     counts: Counter = Counter()
     for row in labelled:
         flagged = list(flag(row["text"]))
-        for word in re.finditer(r"\w+", row["text"]):
+        for word in re.finditer(unit, row["text"]):
             start, end = word.span()
             labels = {span["type"] for span in row["spans"] if span["start"] < end and start < span["end"]}
             is_flagged = any(left < end and start < right for left, right in flagged)
             counts["flagged"] += is_flagged
-            counts["correct"] += is_flagged and bool(labels)
+            counts["correct"] += is_flagged and bool(labels & (correct or labels))
             for label in [*(labels & types), "all"] if labels & types else []:
                 counts["wanted", label] += 1
                 counts["found", label] += is_flagged
     return counts
 
 
-def accuracy(detector: PiiDetector) -> None:
-    def flag(text: str) -> list[tuple[int, int]]:
-        return [(span.start, span.end) for span in detector.mark([text])[0].spans]
-
-    sets = [
-        ("Presidio", halves(rows("pii/presidio-synth.jsonl"), template), PRESIDIO_TYPES),
-        ("PANORAMA", halves(rows("pii/panorama.jsonl"), lambda row: row["id"]), PANORAMA_TYPES),
-    ]
+def accuracy(detector: PiiDetector, names: Iterable[str]) -> None:
     table = []
-    for name, parts, types in sets:
-        for part, labelled in parts.items():
-            counts = count_words(labelled, types, flag)
-            recall = {
-                label: counts["found", label] / counts["wanted", label]
-                for label in ["all", *sorted(types)]
-                if counts["wanted", label]
-            }
-            overall, precision = recall.pop("all"), counts["correct"] / counts["flagged"]
-            by_type = ", ".join(f"{label} {value:.2f}" for label, value in recall.items())
-            table.append([f"{name}, {part}", len(labelled), overall, precision, by_type])
-    table.append(["Presidio's defaults on its whole set, as recorded with the data", 754, 0.42, 0.97, ""])
-    print_table("PII by word", ["set", "texts", "recall", "precision", "recall by type"], table)
+    for name in names:
+        types, unit, only = MEASURES[name]
+
+        def flag(text: str, only: set[str] | None = only) -> list[tuple[int, int]]:
+            return [
+                (it.start, it.end) for it in detector.mark([text])[0].spans if not only or it.type in only
+            ]
+
+        labelled = split(name, held_out=True)
+        counts = count(labelled, types, unit, flag, only)
+        recall = {
+            label: counts["found", label] / counts["wanted", label]
+            for label in ["all", *sorted(types)]
+            if counts["wanted", label]
+        }
+        overall, precision = recall.pop("all"), counts["correct"] / counts["flagged"]
+        by_type = ", ".join(f"{label} {value:.2f}" for label, value in recall.items())
+        table.append([name, len(labelled), overall, precision, by_type])
+    print_table("PII", ["set", "texts", "recall", "precision", "recall by type"], table)
 
 
 def speed(detector: PiiDetector) -> None:
-    pages = [path.read_text("utf-8") for path in sorted(data_path("handbook").rglob("*.md"))]
+    pages = handbook(held_out=True)
     started = time.process_time()
     marked = [text for page in pages for text in detector.mark(re.split(r"\n(?=#)", page))]
     seconds = time.process_time() - started
@@ -110,11 +102,12 @@ def speed(detector: PiiDetector) -> None:
     print_table("PII speed", ["measure", "result"], table)
 
 
-def main() -> None:
-    detector = PiiDetector(Models(ModelSettings(threads=1)), PiiSettings())
-    accuracy(detector)
+def main(*, multilingual: bool = False) -> None:
+    languages = ("en", "de", "fr", "es", "zh") if multilingual else ("en",)
+    detector = PiiDetector(Models(ModelSettings(threads=1, languages=languages)), PiiSettings())
+    accuracy(detector, MEASURES if multilingual else list(MEASURES)[:3])
     speed(detector)
 
 
 if __name__ == "__main__":
-    main()
+    main(multilingual="--multilingual" in sys.argv)

@@ -36,11 +36,11 @@ class Redactor:
 
     def redact(self, node: Node) -> Node:
         """The node as all other code gets it, with withheld values blanked out."""
-        types = {span.type for part in node.parts for span in part.spans}
-        if not (withheld := frozenset(it for it in types if not self.may_reveal(node.label)(it))):
+        kinds = {span.kind: span.type for part in node.parts for span in part.spans}
+        if not (hidden := {kind: it for kind, it in kinds.items() if not self.may_reveal(node.label)(kind)}):
             return node
-        title, heading, body = (part.blanking(withheld) for part in node.parts)
-        redacted = replace(node, title=title, heading=heading, body=body, withheld=withheld)
+        title, heading, body = (part.blanking(hidden) for part in node.parts)
+        redacted = replace(node, title=title, heading=heading, body=body, withheld=frozenset(hidden.values()))
         self._originals[redacted] = node
         return redacted
 
@@ -93,4 +93,4 @@ class Redactor:
         return self._originals.get(node, node).parts
 
     def may_reveal(self, label: Label) -> MayReveal:
-        return lambda entity: self._rights.may(f"reveal:{entity}", label)
+        return lambda kind: self._rights.may_reveal(kind, label)

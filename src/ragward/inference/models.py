@@ -10,13 +10,14 @@ from ragward.common.errors import ConfigurationError, failing_as
 from ragward.inference.card import Task
 from ragward.inference.embedder import Embedder, LocalEmbedder
 from ragward.inference.entailment import Entailment
-from ragward.inference.network import Network
+from ragward.inference.network import Network, Probe
 from ragward.inference.provenance import provenance
 from ragward.inference.reader import Reader
 from ragward.inference.reranker import Reranker
 from ragward.inference.scheduler import Scheduler
 from ragward.inference.settings import CPU_PROVIDER, ModelSettings
 from ragward.inference.store import ModelStore
+from ragward.inference.tagger import ENCODERS, Tagger
 from ragward.inference.token_classifier import TokenClassifier
 
 _REMOTE = "remote:"
@@ -67,8 +68,22 @@ class Models:
         return self._local("reranker", self.settings.reranker, "sequence", Reranker)
 
     @property
-    def token_classifier(self) -> TokenClassifier:
+    def tagger(self) -> Tagger:
+        name = self._tagger_name
+        return self._local("token classifier", name, ENCODERS[name].task, Tagger, Probe([0]))
+
+    @property
+    def token_classifier(self) -> Tagger | TokenClassifier:
+        """The tagger, unless the settings name a model of the organisation's own."""
+        if self.settings.token_classifier in ENCODERS:
+            return self.tagger
         return self._local("token classifier", self.settings.token_classifier, "token", TokenClassifier)
+
+    @property
+    def _tagger_name(self) -> str:
+        if self.settings.token_classifier in ENCODERS:
+            return self.settings.token_classifier
+        return ModelSettings(languages=self.settings.languages).token_classifier
 
     @property
     def reader(self) -> Reader:
@@ -87,14 +102,17 @@ class Models:
             self.settings.entailment: "sequence",
             self.settings.reranker: "sequence",
             self.settings.token_classifier: "token",
+            self._tagger_name: ENCODERS[self._tagger_name].task,
             self.settings.reader: "span",
         }
         return {name: self._store.pull(name, task, folder) for name, task in wanted.items()}
 
-    def _local(self, role: str, name: str, task: Task, wrap: Callable[[Network], Model]) -> Model:
+    def _local(
+        self, role: str, name: str, task: Task, wrap: Callable[[Network], Model], probe: Probe | None = None
+    ) -> Model:
         def open_model() -> Model:
             folder = self._store.find(name, task)
-            network = Network(name, folder, self.settings.provider, self._scheduler)
+            network = Network(name, folder, self.settings.provider, self._scheduler, probe)
             if network.card.task != task:
                 raise ConfigurationError(f"The model {name} is no {role}. Choose another in [models].")
             model = wrap(network)

@@ -14,6 +14,7 @@ MULTILINGUAL = {
     "embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "entailment": "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
     "reranker": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    "token_classifier": "google-bert/bert-base-multilingual-cased",
 }
 
 
@@ -50,7 +51,9 @@ class ModelSettings(StrictModel):
         "cross-encoder/ms-marco-MiniLM-L6-v2", min_length=1, description="Scores passages for a question."
     )
     token_classifier: str = Field(
-        "dslim/distilbert-NER", min_length=1, description="Finds people's names for the PII detector."
+        "dslim/distilbert-NER",
+        min_length=1,
+        description="Finds names and addresses for the PII detector. One of your own adds its names.",
     )
     reader: str = Field(
         "deepset/tinyroberta-squad2",

@@ -27,8 +27,6 @@ class TokenClassifier:
     def __init__(self, network: Network) -> None:
         self.id = network.name
         self._network = network
-        self._room = min(network.tokens.room, _WINDOW)
-        self.vocabulary = network.tokens.vocabulary()
         tags = network.card.labels
         kinds = [tag[2:] if tag[1:2] == "-" else tag for tag in tags]
         self._kinds = sorted(set(kinds))
@@ -37,32 +35,13 @@ class TokenClassifier:
 
     def entities(self, texts: Sequence[str]) -> list[list[Entity]]:
         """Each text's entities, in order. They are made of whole words."""
-        tokens = self._network.tokens
-        encodings = tokens.encode(texts)
-        starts = [self._window_starts(len(encoding)) for encoding in encodings]
-        rows = [
-            tokens.single(ids[start : start + self._room])
-            for ids, each in zip((encoding.ids for encoding in encodings), starts, strict=True)
-            for start in each
-        ]
-        logits = iter(self._network.run(rows))
+        encodings = self._network.tokens.encode(texts)
         return [
-            self._group(text, encoding, self._stitch(len(encoding), each, logits))
-            for text, encoding, each in zip(texts, encodings, starts, strict=True)
+            self._group(text, encoding, softmax(logits)) if len(encoding) else []
+            for text, encoding, logits in zip(
+                texts, encodings, token_outputs(self._network, encodings), strict=True
+            )
         ]
-
-    def _window_starts(self, length: int) -> range:
-        stride = self._room - 2 * _MARGIN
-        return range(0, max(length - 2 * _MARGIN, min(length, 1)), stride)
-
-    def _stitch(self, length: int, starts: range, windows: Iterator[Floats]) -> Floats:
-        """One row of probabilities for each token, from the window that saw both its sides."""
-        tokens = self._network.tokens
-        logits = np.zeros((length, len(self._begins)), np.float32)
-        for start in starts:
-            skip, end = _MARGIN if start else 0, min(start + self._room, length)
-            logits[start + skip : end] = next(windows)[tokens.lead + skip : tokens.lead + end - start]
-        return softmax(logits)
 
     def _group(self, text: str, encoding: Encoding, tags: Floats) -> list[Entity]:
         kinds = tags @ self._to_kinds
@@ -81,6 +60,25 @@ class TokenClassifier:
             Entity(run[0].start, run[-1].end, run[0].label, sum(word.score for word in run) / len(run))
             for run in runs
         ]
+
+
+def token_outputs(network: Network, encodings: Sequence[Encoding]) -> Iterator[Floats]:
+    """For each text, the output for each token, from the window that saw both its sides."""
+    tokens = network.tokens
+    room = min(tokens.room, _WINDOW)
+    starts = [range(0, max(len(it) - 2 * _MARGIN, min(len(it), 1)), room - 2 * _MARGIN) for it in encodings]
+    rows = [
+        tokens.single(ids[start : start + room])
+        for ids, each in zip((encoding.ids for encoding in encodings), starts, strict=True)
+        for start in each
+    ]
+    windows = iter(network.run(rows))
+    for encoding, each in zip(encodings, starts, strict=True):
+        parts = []
+        for start in each:
+            stop = len(encoding) - start if start == each[-1] else room - _MARGIN
+            parts.append(next(windows)[tokens.lead + (_MARGIN if start else 0) : tokens.lead + stop])
+        yield np.concatenate(parts) if parts else np.zeros((0, 0), np.float32)
 
 
 def _words(text: str, encoding: Encoding) -> list[tuple[int, int, int]]:

@@ -8,7 +8,7 @@ from ragward.common.strict import suggest
 from ragward.policies.labels import Levels
 from ragward.policies.principals import READER_KINDS, composed, parse_name
 from ragward.policies.rules import Membership, Rule, Scope
-from ragward.policies.vocabulary import INTENTS
+from ragward.policies.vocabulary import INTENTS, ORG_CONTACT
 
 MAX_LINE_LENGTH = 4000
 _PLAIN_ACTIONS = ("read", "receive", "ingest", "audit", "review", "admin")
@@ -122,7 +122,7 @@ def _action(text: str, entities: Collection[str] | None) -> str:
         return f"ask:{target}"
     if verb == "reveal" and target:
         entity = target.upper()
-        if entities is not None and entity not in ("*", *entities):
+        if entities is not None and entity not in ("*", ORG_CONTACT, *entities):
             raise InvalidInputError(f"unknown entity {entity[:40]!a}; {suggest(entity, sorted(entities))}")
         return f"reveal:{entity}"
     actions = [*_PLAIN_ACTIONS, "ask:<intent>", "reveal:<ENTITY>"]

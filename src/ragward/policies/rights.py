@@ -23,6 +23,11 @@ class Rights:
     def may(self, action: str, label: Label) -> bool:
         return self.policy.decide(self.names, action, label).allowed
 
+    def may_reveal(self, kind: str, label: Label) -> bool:
+        """A value that goes by several names needs an allow for one of them, and a deny for none."""
+        decisions = [self.policy.decide(self.names, f"reveal:{name}", label) for name in kind.split()]
+        return any(it.allowed for it in decisions) and all(it.allowed or not it.rule for it in decisions)
+
     def may_somewhere(self, action: str) -> bool:
         return self.policy.allows_somewhere(self.names, action)
 

@@ -31,3 +31,6 @@ ENTITIES = IDENTIFIER_ENTITIES | {
 }
 
 REMOTE_EMBEDDER = "llm:embedder"  # its subject in a policy
+
+# No entity of its own: the addresses, phone numbers and mailboxes that are an organisation's.
+ORG_CONTACT = "ORG_CONTACT"

@@ -14,8 +14,8 @@ from ragward.common.errors import PartFailedError
 from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.placeholders import PlaceholderMap
 from ragward.guards.pii.settings import PiiSettings
+from tests.support.pii import MARK, written_out
 
-MARK = re.compile(r"«(.*?)\|([A-Z_]+)»", re.DOTALL)
 # Built in pieces, so that secret scanners do not take this file for a leak.
 AWS_KEY = "AKIA" + "Q3EXAMPLE7KEY2ZZ"
 GITHUB_TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -89,8 +89,24 @@ NUMBERS = [
     "Lines «202-555-0143|PHONE_NUMBER» «202-555-0199|PHONE_NUMBER» 24 hours",
     "user=7 ssn=«536221987|US_SSN» id=0123456789",
     "电话是«13812345678|PHONE_NUMBER»，卡号«4111111111111111|CREDIT_CARD»和«li@x.cn|EMAIL_ADDRESS»都对。",
+    "Amount paid for the order with «4111111111111111|CREDIT_CARD», IMEI 356938035643809.",
+    "SSN «536-22-\n1987|US_SSN» and phone «020 7946\n0958|PHONE_NUMBER» today.",
+    "Lines:\n«202-555-0143|PHONE_NUMBER»\n«202-555-0199|PHONE_NUMBER»",
+    "Blocked «8.8.44.4|IP_ADDRESS» after a login from «5.9.120.7|IP_ADDRESS».",
     "Wallet «1BoatSLRHtKNngkdXEeobR76b53LETtpyT|CRYPTO».",
     "Account «31926819|BANK_ACCOUNT» is closed. Nothing is left in «31926819|BANK_ACCOUNT».",
+]
+NATIONAL = [
+    "Sozialversicherungsnummer: «65 170839 J 003|NATIONAL_ID», Steuer-ID: «86 095 742 719|NATIONAL_ID»",
+    "Geburtsdatum: «14.03.1985|DATE_OF_BIRTH»\nEintritt: 01.04.2019\nSt.-Nr. «21/815/08150|NATIONAL_ID»",
+    "Sie wurde am «3. März 1979|DATE_OF_BIRTH» in Köln geboren.",
+    "Krankenkasse «A123456780|MEDICAL_RECORD», Personalausweis «L01X00T47|NATIONAL_ID»",
+    "N° de sécurité sociale : «2 95 10 99 126 111 93|NATIONAL_ID», née le «1er août 1995|DATE_OF_BIRTH»",
+    "Firmado con «12345678Z|NATIONAL_ID» y «X-2482300-W|NATIONAL_ID», pero no con 12345678A.",
+    "NASS: «28 12345678 40|NATIONAL_ID». Fecha de nacimiento: «5 de mayo de 1970|DATE_OF_BIRTH».",
+    "Codice fiscale «RCCMNL83S18D969H|NATIONAL_ID», PESEL «44051401359|NATIONAL_ID»",
+    "编号«11010519491231002X|NATIONAL_ID»，«1985年3月4日|DATE_OF_BIRTH»出生，2019年4月1日入职。",
+    "Das Passwort lautet «Sonne#2024|SECRET». 密码是«Xy7!kk29|SECRET»。",
 ]
 SECRETS = [
     f"Use «{AWS_KEY}|SECRET» and «{GITHUB_TOKEN}|SECRET».",
@@ -106,6 +122,8 @@ SECRETS = [
     "Authorization: Bearer «8f14e45fceea167a5a36dedd4bea2543|SECRET»",
     "The wifi password is «marmalade|SECRET». The old password is expired.",
     "Never send a password to «it.desk@example.org|EMAIL_ADDRESS».",
+    "mysql -u app -p«orangutan|SECRET» shop && sshpass -p '«walrus|SECRET»' ssh db1",
+    "CREATE USER app IDENTIFIED BY '«tangerine|SECRET»';",
     "The PIN is «4821|SECRET».",
 ]
 ORDINARY = [
@@ -131,19 +149,15 @@ ORDINARY = [
     "Open https://example.org/?searchToken=5902rmnmjz5fivko9172xs74c now.",
     "| Password | Expires |\n| --- | --- |\n| Required | Yearly |",
     "Glucose 92 mg/dL, haemoglobin 14.2 g/dL 13.5-17.5, platelets per dL 150000.",
+    "Log in at https://sso.example.org/a1B2c3D4e5 and run docker run -u 1000:1000 -p 8080:80 web.",
+    "| Serial number | Site |\n| --- | --- |\n| 4532015112830366 | Depot |",
+    "4820019375 is the order number.",
     "Mark the page and bill the client.",
     "",
 ]
 
 
-def written_out(marked):
-    text = marked.text
-    for span in reversed(marked.spans):
-        text = f"{text[: span.start]}«{text[span.start : span.end]}|{span.type}»{text[span.end :]}"
-    return text
-
-
-@pytest.mark.parametrize("case", [*NAMES, *TABLES, *ADDRESSES, *NUMBERS, *SECRETS, *ORDINARY])
+@pytest.mark.parametrize("case", [*NAMES, *TABLES, *ADDRESSES, *NUMBERS, *NATIONAL, *SECRETS, *ORDINARY])
 def test_marks_exactly_the_personal_data(detector, case):
     assert written_out(detector.mark([MARK.sub(r"\1", case)])[0]) == case
 

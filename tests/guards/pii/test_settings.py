@@ -55,6 +55,10 @@ def test_names_and_fingerprint_need_no_model(tmp_path):
     custom = detector(deny={"PROJECT": ["Falcon"], "PERSON": ["Ng"]})
     assert custom.entity_types - detector().entity_types == {"PROJECT"}
     different = [detector(), detector("two"), detector(allow=["x"]), detector(patterns={"A": ["x"]}), custom]
+    different += [
+        PiiDetector(Models(ModelSettings(token_classifier="one", languages=languages)), PiiSettings())
+        for languages in (["en", "de"], ["en", "fr"])
+    ]
     assert len({each.fingerprint for each in different}) == len(different)
     assert detector().fingerprint == detector(allow=[]).fingerprint
 

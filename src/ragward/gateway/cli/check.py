@@ -47,7 +47,13 @@ def pii(file: Path) -> None:
     _, settings, models = _configured()
     detector = PiiDetector(models, settings.pii)
     for row in _rows(file, text=(str, ...)):
-        emit({"id": row.id, "spans": [asdict(span) for span in detector.mark([row.text])[0].spans]})
+        spans = [asdict(span) for span in detector.mark([row.text])[0].spans]
+        emit(
+            {
+                "id": row.id,
+                "spans": [{key: it for key, it in span.items() if it is not False} for span in spans],
+            }
+        )
 
 
 @check.command()

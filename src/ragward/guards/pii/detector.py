@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ragward.inference.models import Models
 
 # Raise it with every change to what is detected: stored documents are then scanned again.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
 class PiiDetector:
@@ -35,7 +35,9 @@ class PiiDetector:
         settings = self._settings.model_dump(mode="json", exclude_defaults=True)
         if self._settings.recognizer_file:
             settings["recognizers"] = self._settings.recognizer_file.text
-        return digest(RULES_VERSION, model.token_classifier, model.quantised, settings)
+        return digest(
+            RULES_VERSION, model.token_classifier, model.quantised, sorted(model.languages), settings
+        )
 
     def mark(self, texts: Sequence[str]) -> list[MarkedText]:
         """Mark texts that belong together: one document's parts, or one caller's question and history.
@@ -50,5 +52,5 @@ class PiiDetector:
             if self._scanner is None:
                 from ragward.guards.pii.scanner import Scanner
 
-                self._scanner = Scanner(self._models.token_classifier, self._settings)
+                self._scanner = Scanner(self._models, self._settings)
             return self._scanner

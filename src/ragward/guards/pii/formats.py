@@ -11,28 +11,28 @@ from ragward.guards.pii.analyzer import SpanRecognizer
 from ragward.guards.pii.rules import PatternRule, matches
 from ragward.guards.pii.spans import Span
 
-# Not part of a longer number, word or decimal.
-_START = r"(?<![\w+]|\d[.-])"
-_END = r"(?!\w|[.-]\d)"
-
+_AT = r"@|%(?:25)?40|&#0*64;|&#[xX]0*40;|&commat;|\\u0040|\\x40|=40| ?[\[({](?i:at)[\])}] ?| at (?=\w+ dot )"
+_DOT = r"\.|%2[eE]|&#0*46;|&#[xX]0*2[eE];|&period;| ?[\[({](?i:dot)[\])}] ?| dot "
 _EMAIL = regex.compile(
-    r"(?<![\w.%+-]|://[^\s/@]{0,64}:)\w[\w.%+'-]{0,63}+(?:@|%40| ?[\[(]at[\])] ?)"
-    r"(?:[^\W_][\w-]{0,62}+(?:\.| ?[\[(]dot[\])] ?)){1,8}\p{L}{2,24}(?![\w@])"
+    rf"(?<![\w.%+-]|://[^\s/@]{{0,64}}:)\w(?:[\w+'-]|%(?!40|2540)|{_DOT}){{0,63}}+(?:{_AT})"
+    rf"(?:[^\W_][\w-]{{0,62}}+(?:{_DOT})){{1,8}}\p{{L}}{{2,24}}(?![\w@])"
+    r"|(?<!;)(?:&#\w{2,4};){2,64}?&#(?:0*64|x40);(?:&#\w{2,4};){4,64}"
     r"|(?<![\w.%+/@-])\p{L}{1,30}[._]\p{L}{1,30}@\p{L}[\w-]{1,30}+(?![\w@]|\.\w)"
 )
 _NOT_A_MAILBOX = regex.compile(r"^git@|@\dx\.")
-_CARD = regex.compile(
-    rf"{_START}(?:(?<!/)\d{{13,19}}|\d{{4}}(?:[ .-]?\d{{4}}){{3}}|\d{{4}}[ -]\d{{6}}[ -]\d{{4,5}}){_END}"
+_IBAN = regex.compile(
+    r"(?i)(?<![a-z0-9])[a-z]{2}\d\d(?=(?P<rest>(?:[ -]?(?:\n[ \t>]{0,8})?[a-z0-9]){11,30}))"
 )
-# Timestamps and rows of years start otherwise.
-_CARD_ISSUER = regex.compile(r"[3-6]|2[2-7]\d{14}$|(?:1800|2131)\d{11}$")
-_IBAN = regex.compile(r"(?i)(?<![a-z0-9])[a-z]{2}\d\d(?=(?P<rest>(?:[ -]?[a-z0-9]){11,30}))")
 _VERSION_BEFORE = regex.compile(
     r"(?i)(?:\b(?:v|ver|versions?|release|build|firmware|sections?|clauses?|rules?|paragraphs?|chapter|"
     r"articles?|table|figure|item|upgraded? to|updated? to)|§|==)[ .:]{0,3}$"
 )
-_NETWORK_WORD = regex.compile(r"(?i)\b(?:ip|ipv4|address|host|server|dns|gateway|ping|client)")
-_SSN = regex.compile(rf"{_START}(?!000|9)\d{{3}}(?:-\d\d-|\.\d\d\.)\d{{4}}{_END}")
+_NETWORK_WORD = regex.compile(
+    r"(?i)\b(?:ip|addr|adresse|host|server|dns|gateway|ping|ssh|connect|block|log[gi]|traffic|request|rout|proxy)"
+    r"|\b(?:from|client|peer|source)\W{1,3}$"
+)
+_AFTER_A_NAME = regex.compile(r"(?i)\b(?!(?:at|to|on|is|was|of|by|via|and|or|for) )\p{L}[\w+#.-]* \(?$")
+_SSN = regex.compile(r"(?<![\w+]|\d[.-])(?!000|9)\d{3}(?:-\n?\d\d-\n?|\.\d\d\.)\d{4}(?!\w|[.-]\d)")
 _NINO = regex.compile(r"\b[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b")
 
 
@@ -49,17 +49,14 @@ def _rules_of(recognizer: PatternRecognizer, entity: str, least_score: float = 0
     ]
 
 
-def _is_card(checker: PatternRecognizer, value: str) -> bool:
-    digits = "".join(filter(str.isdigit, value))
-    return bool(_CARD_ISSUER.match(digits) and checker.validate_result(digits))
-
-
 def _ibans(checker: PatternRecognizer, text: str) -> Iterator[Span]:
     for match in matches(_IBAN, text):
         # The words after an IBAN look like more of it, so try each place where it could end.
         for end in range(match.end("rest"), match.end() + 10, -1):
             is_word_end = text[end - 1].isalnum() and not text[end : end + 1].isalnum()
-            if is_word_end and checker.validate_result(text[match.start() : end].upper()):
+            if is_word_end and checker.validate_result(
+                regex.sub(r"\W", "", text[match.start() : end]).upper()
+            ):
                 yield Span(match.start(), end, "IBAN_CODE")
                 break
 
@@ -76,17 +73,21 @@ def _ip_addresses(rule: PatternRule, text: str) -> Iterator[Span]:
                 or before.endswith(".")
                 or regex.match(r"\.\d", text[span.end : span.end + 2])
                 or _VERSION_BEFORE.search(before)
-                or (max(parts) < 32 and parts[0] != 10 and not _NETWORK_WORD.search(before))
+                or (_counts_like_a_version(parts, before) and not _NETWORK_WORD.search(before))
             )
         if is_address:
             yield span
 
 
+def _counts_like_a_version(parts: list[int], before: str) -> bool:
+    """The leading parts of a version are small, which those of few public addresses are."""
+    small = sum(part < 10 for part in parts[:3]) + (max(parts[:2]) < 32)
+    return parts[0] != 10 and (max(parts) < 32 or (small > 1 and bool(_AFTER_A_NAME.search(before))))
+
+
 def format_finders() -> list[SpanRecognizer]:
     email = PatternRule("EMAIL_ADDRESS", _EMAIL, lambda value: not _NOT_A_MAILBOX.search(value))
-    card = PatternRule("CREDIT_CARD", _CARD, partial(_is_card, presidio.CreditCardRecognizer()))
     numbered = [
-        card,
         PatternRule("US_SSN", _SSN),
         PatternRule("NATIONAL_ID", _NINO),
         *_rules_of(presidio.UsItinRecognizer(), "US_ITIN", 0.5),
@@ -98,7 +99,7 @@ def format_finders() -> list[SpanRecognizer]:
     ]
     ip_rules = _rules_of(presidio.IpRecognizer(), "IP_ADDRESS", 0.5)
     return [
-        SpanRecognizer(email.find, r"@|%40|at[\])]"),
+        SpanRecognizer(email.find, _AT),
         SpanRecognizer(partial(_ibans, presidio.IbanRecognizer()), r"[A-Za-z]\d\d"),
         SpanRecognizer(lambda text: [span for rule in numbered for span in rule.find(text)], r"\d"),
         SpanRecognizer(

@@ -1,238 +1,130 @@
-"""People's names. Labels, titles and known given names settle what they can, and the model the rest.
+"""People's names and street addresses: what the tagger finds, what a label settles, and later mentions."""
 
-The model is the slow part, so it sees only a few words around each doubtful run, and each distinct run
-of a document only a few times.
-"""
-
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import regex
 
-from ragward.guards.pii.contexts import entities_around
 from ragward.guards.pii.fields import fields
+from ragward.guards.pii.labels import words_for
 from ragward.guards.pii.overlaps import Claims
-from ragward.guards.pii.runs import ACTS, INTRODUCTIONS, KIN, TITLES, NameRun, readable, runs
-from ragward.guards.pii.scripts import NON_LATIN_LETTER
 from ragward.guards.pii.spans import Span
-from ragward.guards.pii.words import GIVEN_NAMES, LISTED_NAMES, PARTICLES, WORDS_THAT_ARE_NAMES, Words
-from ragward.inference.token_classifier import Entity, TokenClassifier
+from ragward.inference.tagger import Tagger
+from ragward.inference.token_classifier import TokenClassifier
 
-_PERSON = "PERSON"
-_MODEL_LABELS = ("PER", "PERSON")
-_LIKELY, _UNSURE, _SURE = 0.5, 0.7, 0.8
-_CONTEXTS_PER_RUN = 2
+_PERSON, _ADDRESS = "PERSON", "STREET_ADDRESS"
+_ENTITIES = {"PER": _PERSON, "PERSON": _PERSON, "ADDRESS": _ADDRESS}
+_WITH_NUMBER, _WITHOUT_NUMBER = 0.6, 0.98  # the least score of an address
+_AMBIGUOUS, _UNLIKELY = 0.9, 0.995  # and of a lone word
 
-_TITLE = regex.compile(rf"(?i){TITLES}")
-_INTRODUCED = regex.compile(rf"(?ir)\b(?:{TITLES}\.?|{INTRODUCTIONS}:?) $")
-_GREETED = regex.compile(
-    r"(?ir)\b(?:(?:dear|hi|hello|hey|i'm|i am|named|signed|thanks,) |(?:regards|sincerely|cheers),?\s{1,3})$"
+_NAME_LABEL, _ADDRESS_LABEL, _ID_LABEL = (
+    regex.compile(words_for(it)) for it in (_PERSON, _ADDRESS, "NATIONAL_ID")
 )
-_RELATED = regex.compile(rf"(?ir)\b(?:{KIN},?|(?:married|engaged) to) $")
-_THING_BEFORE = regex.compile(
-    r"(?ir)\b(?:the|an?|in|into|via|use|uses|using|your|our|install|open) [\[*_\"]{0,3}$"
+_NAME_SHAPE = regex.compile(
+    r"(?!(?i:none|unknown|tb[acd]|n/?a|required|optional|vacant|string)\b)"
+    r"(?:(?:\p{Ll}{2,3} ){0,2}[\p{Lu}\p{Lo}][\p{L}\p{M}\d'_.-]{0,30}+,? ?){1,4}"
 )
-_SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:|\n])[\s*_#>\"(\[-]{0,12}$")
-_INSTITUTION = regex.compile(r"(?i) (?:inc|ltd|llc|corp|gmbh)\b")
-
-_PLACE_BEFORE = regex.compile(r"(?r)\b(?:San|Santa|Santo|São|Saint|St\.?|Fort|Lake|Mount|Port|Hurricane) $")
-_PRODUCT_SPELLING = regex.compile(r"\p{Ll}{3}\p{Lu}|\p{Lu}{2}")
-_PRONOUN = regex.compile(r"(?i)\b(?:he|she|his|her|him)\b")
-
-_NAME_LABEL = regex.compile(
-    r"(?:(?:first|last|full|given|family|middle|maiden|legal|preferred|employee|patient|customer|contact|"
-    r"student|candidate|holder)(?:'s)? ?name|surname|forename|user ?name|card ?holder|account holder|"
-    r"next of kin|emergency contact|(?:vor|nach)name|nom|prénom"
-    r"|nombre|apellidos?|姓名|氏名|名前|성명|이름|фио|имя|фамилия|"
-    r"الاسم|שם|नाम)"
+_ADDRESS_SHAPE = regex.compile(r"(?=.*\d)(?=.*\p{L}{3})(?!.*(?:\]\(|://|@|\d\.\d|\w:\w)).*(?: |\p{Han}).*")
+# A street's name alone is a place like any other.
+_LOCATES = regex.compile(
+    r"(?s)(?:\p{Ll}{2,4} (?=\d)|(?:in )?der )?(?=.*\p{L}{2})"
+    r"(?=(?=.*\d)(?:\w+\W+\w|.*\p{Han})|(?:\w+\W+){2}\w)(?P<value>.*)"
 )
-_ROLE_LABEL = regex.compile(
-    r"name|who|person|user|from|to|cc|attn|(?:\w+ )?(?:patient|employee|staff|customer|client|candidate|"
-    r"applicant|student|member|manager|supervisor|owner|author|assignee|approver|reviewer|contact|attendee|"
-    r"lead|physician|spouse|beneficiary|witness|by)s?|assigned to|reports to"
-)
-_NAME_WORD = r"\p{L}[\p{L}\p{M}\d'_.-]{0,30}+"
-_NAME_SHAPE = regex.compile(rf"{_NAME_WORD}(?:,(?= ))?(?: {_NAME_WORD}){{0,3}}")
-_NO_VALUE = frozenset({"none", "unknown", "tbd", "tba", "na", "required", "optional", "vacant", "string"})
+_WORD = regex.compile(r"(?<![\w@#/.-])\p{Lu}[\p{L}\p{M}]++(?:-\p{L}++)*+")
+_JOINED = regex.compile(r"(?:[_-][^\W_]++)*+")
+_JOINED_BEFORE = regex.compile(r"(?r)(?:[^\W_]+[_-]|\b\p{Lu}')*")
+_HANDLE = regex.compile(r"(?<![\w@./])@(?P<value>[A-Za-z][\w.-]{1,38}[^\W_])(?![\w/@(]|[.-]\w)")
+_BEFORE_A_THING = r"\b(?:[Tt]he|an?|in|into|via|[Uu]se|uses|using|join|your|our) [\[*_\"]{0,3}"
+_THING_BEFORE = regex.compile(f"(?r){_BEFORE_A_THING}")
+_THING = regex.compile(rf"{_BEFORE_A_THING}(\p{{Lu}}\w++)(?!'| \p{{Lu}})")
+_BETWEEN_NAMES = regex.compile(r"(?<=\w \w+), (?=\w+ \w)|(?<=\w)(?:,? (?:and|und|et|&) | ?[;|、] ?)(?=\w)")
+_OR = regex.compile(r"(?<=\d.{0,60}\w) (?:or|and) (?=\w.{0,40}\d)")
 
 
 class NameFinder:
-    def __init__(self, classifier: TokenClassifier, words: Words) -> None:
-        self._classifier, self._words = classifier, words
+    def __init__(self, tagger: Tagger, classifier: Tagger | TokenClassifier) -> None:
+        self._tagger, self._models = tagger, list(dict.fromkeys([classifier, tagger]))
 
     def claim(self, document: Sequence[Claims]) -> None:
-        """Add the names to each text's claims."""
+        """Add the names and addresses to each text's claims."""
         for claims in document:
-            for span in self._in_fields(claims.text):
+            for span in _in_fields(claims.text):
                 claims.take(span)
-        placed = [
-            (run, claims) for claims in document for run in runs(readable(claims.text, self._words), claims)
-        ]
-        names = self._decide([run for run, _ in placed])
-        known = {word for name in names.values() for word in name.words}
-        for claims in document:
-            found = (claims.text[span.start : span.end] for span in claims.spans() if span.type == _PERSON)
-            known.update(word for name in found for word in regex.findall(r"[\w'-]+", name))
-        for run, claims in placed:
-            if name := names.get(run) or self._mentioned(run, known):
-                claims.take(Span(name.start, name.end, _PERSON))
+        places = self._tagger.excerpts([claims.text for claims in document])
+        excerpts = [(claims, *place) for claims, each in zip(document, places, strict=True) for place in each]
+        distinct = list(dict.fromkeys(claims.text[start:end] for claims, start, end in excerpts))
+        things = {word for claims in document for word in _THING.findall(claims.text)}
+        for model in self._models:
+            found = dict(zip(distinct, model.entities(distinct), strict=True))
+            for claims, start, end in excerpts:
+                for it in found[claims.text[start:end]]:
+                    span = Span(start + it.start, start + it.end, _ENTITIES.get(it.label, ""))
+                    if span.type == _ADDRESS:
+                        _take_address(claims, span, it.score)
+                    elif span.type and it.score >= self._least(claims.text[span.start : span.end], things):
+                        for part in _parts(claims.text, span, _BETWEEN_NAMES):
+                            claims.take(_whole(claims.text, part))
+        self._claim_mentions(document)
 
-    def _in_fields(self, text: str) -> Iterator[Span]:
-        for field in fields(text):
-            is_name_label = _NAME_LABEL.fullmatch(field.label)
-            if not (is_name_label or _ROLE_LABEL.fullmatch(field.label)):
-                continue
-            value = text[field.start : field.end]
-            if _NAME_SHAPE.fullmatch(value) and value.lower().strip(".") not in _NO_VALUE:
-                words = [word.strip(",.") for word in value.split()]
-                rare = sum(self._is_namelike(word) or word in PARTICLES or len(word) == 1 for word in words)
-                if is_name_label:
-                    is_name = rare == len(words) or (value.istitle() and (field.is_cell or rare > 0))
-                else:
-                    is_foreign = regex.match(NON_LATIN_LETTER, value) and field.label == "name"
-                    is_name = rare == len(words) and (
-                        len(words) > 1 or bool(is_foreign) or _is_account_name(value)
-                    )
-                if is_name and not _TITLE.fullmatch(words[0]):
-                    yield Span(field.start, field.end - value.endswith("."), _PERSON)
+    def _least(self, name: str, things: set[str]) -> float:
+        """The score that a name needs. Most lone words that could be something else are something else."""
+        if " " in name or not name.isascii():
+            return 0
+        is_ambiguous = not name[0].isupper() or name.lower() in self._tagger.vocabulary
+        if len(name) < 2 or _ID_LABEL.fullmatch(name.lower()):
+            return 2
+        is_unlikely = name in things or (name.isupper() and len(name) < 5)
+        return _UNLIKELY if is_unlikely else _AMBIGUOUS if is_ambiguous else 0
 
-    def _decide(self, all_runs: list[NameRun]) -> dict[NameRun, NameRun]:
-        """The part of each run that is a name."""
-        things = {
-            run.words[0] for run in all_runs if len(run.places) == 1 and _THING_BEFORE.search(run.before())
-        }
-        names: dict[NameRun, NameRun] = {}
-        doubtful: defaultdict[tuple[str, ...], list[NameRun]] = defaultdict(list)
-        for run in all_runs:
-            if name := self._evident(run):
-                names[run] = name
-            elif self._may_hold_name(run, things):
-                doubtful[run.words].append(run)
-        chosen = {run for alike in doubtful.values() for run in alike[:_CONTEXTS_PER_RUN]}
-        answers = entities_around(self._classifier, [run for run in all_runs if run in chosen])
-        verdicts: dict[tuple[str, ...], tuple[int, int]] = {}
-        for run, entities in answers.items():
-            if verdict := self._named_words(run, entities):
-                verdicts.setdefault(run.words, verdict)
-        for words, verdict in verdicts.items():
-            names.update((run, run.part(*verdict)) for run in doubtful[words])
-        for previous, run in pairwise(all_runs):
-            if previous in names and run not in names and self._continues_list(previous, run):
-                names[run] = run
-        return names
-
-    def _continues_list(self, previous: NameRun, run: NameRun) -> bool:
-        is_next = previous.text is run.text and run.start - previous.end < 7
-        is_listed = is_next and run.text[previous.end : run.start] in (", ", "; ", " and ", ", and ", " & ")
-        return is_listed and len(run.words) > 1 and all(map(self._words.is_unknown, run.words))
-
-    def _evident(self, run: NameRun) -> NameRun | None:
-        """The name in a run that needs no model."""
-        words, before = run.words, run.before()
-        titles = [index for index, word in enumerate(words[:-1]) if _TITLE.fullmatch(word)]
-        if titles and all(map(self._may_be_surname, words[titles[-1] + 1 :])):
-            return run.part(titles[-1] + 1, len(words))
-        if len(words) > 5 or _TITLE.fullmatch(words[-1]) or _INSTITUTION.match(run.after()):
-            return None
-        is_namelike = all(self._is_namelike(word) or len(word) == 1 for word in words) and len(words[-1]) > 1
-        if _INTRODUCED.search(before) and (is_namelike or "." in before[-2:] or "name" in before):
-            return run
-        if _THING_BEFORE.search(before):
-            return None
-        has_initial = len(words) == 3 and len(words[1]) == 1
-        is_cued = _GREETED.search(before) or _RELATED.search(before) or ACTS.match(run.after())
-        return run if is_namelike and (has_initial or is_cued) else self._from_given_name(run)
-
-    def _from_given_name(self, run: NameRun) -> NameRun | None:
-        words = run.words
-        for index, word in enumerate(words):
-            if word.lower() in GIVEN_NAMES and not word.isupper():
-                name = run.part(index, len(words))
-                is_whole = all(map(self._may_be_surname, words[index + 1 :]))
-                return name if is_whole and not _PLACE_BEFORE.search(name.before()) else None
-            if self._is_namelike(word):
-                break
-        return None
-
-    def _may_hold_name(self, run: NameRun, things: set[str]) -> bool:
-        words = run.words
-        if len(words) > 1:
-            return any(map(self._is_namelike, words))
-        word, before, after = words[0], run.before(), run.after()
-        if len(word) < 3 or word.isupper():
-            return False
-        if word.lower() in GIVEN_NAMES:
-            return not _PLACE_BEFORE.search(before)
-        if word in things or _PRODUCT_SPELLING.search(word) or self._words.is_compound(word):
-            return False
-        if word.lower() in WORDS_THAT_ARE_NAMES:
-            return word not in ("Will", "May") or after.startswith("'s") or not _SENTENCE_START.search(before)
-        return self._is_namelike(word)
-
-    def _may_be_surname(self, word: str) -> bool:
-        return len(word) == 1 or self._is_namelike(word) or self._words.is_inflected(word)
-
-    def _is_namelike(self, word: str) -> bool:
-        if word.lower() in LISTED_NAMES or _TITLE.fullmatch(word):
-            return not _TITLE.fullmatch(word)
-        is_acronym = word.isascii() and bool(
-            regex.search(
-                r"^[A-Z]{1,4}$|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[A-Z]{2}-|-[A-Z]{2}|(?:[a-z][A-Z].*){2}", word
-            )
-        )
-        return not is_acronym and not self._words.is_common(word)
-
-    def _named_words(self, run: NameRun, entities: list[Entity]) -> tuple[int, int] | None:
-        words = run.words
-        people = [entity for entity in entities if self._is_person(run, entity)]
-        named = [
-            index
-            for index, (start, end) in enumerate(run.places)
-            if any(person.start < end and start < person.end for person in people)
-            and not _TITLE.fullmatch(words[index])
-        ]
-        if not any(self._is_namelike(words[index]) for index in named):
-            return None
-        return self._whole_name(words, named[0], named[-1] + 1)
-
-    def _whole_name(self, words: tuple[str, ...], first: int, stop: int) -> tuple[int, int]:
-        """The model's boundaries, widened over unknown words and drawn back from a trailing job title."""
-        while first and words[first].lower() not in GIVEN_NAMES and self._is_namelike(words[first - 1]):
-            first -= 1
-        while stop < len(words) and self._is_namelike(words[stop]):
-            stop += 1
-        while stop - first > 2 and len(words[stop - 2]) > 1 and not self._is_namelike(words[stop - 1]):
-            stop -= 1
-        return first, stop
-
-    def _is_person(self, run: NameRun, entity: Entity) -> bool:
-        words, is_sure = run.words, entity.score >= _SURE
-        if entity.label not in _MODEL_LABELS:
-            # The model wavers between place and company on names from countries that it saw little of.
-            is_hinted = len(words) == 2 or bool(_PRONOUN.search(run.after().split(".")[0]))
-            is_unfamiliar = not any(
-                self._words.is_common(word) or _PRODUCT_SPELLING.search(word) for word in words
-            )
-            return is_hinted and is_unfamiliar and entity.score < _UNSURE
-        is_familiar = self._words.is_proper(words[0]) or not words[0].isascii()
-        return is_sure or (entity.score >= _LIKELY and (len(words) > 1 or is_familiar))
-
-    def _mentioned(self, run: NameRun, known: set[str]) -> NameRun | None:
+    def _claim_mentions(self, document: Sequence[Claims]) -> None:
         """A surname or given name alone, when the document has the whole name elsewhere."""
-        words = run.words
-        starts_sentence = bool(_SENTENCE_START.search(run.before()))
-        first = int(starts_sentence and words[0] not in known and self._words.is_common(words[0]))
-        rest = words[first:]
-        if not rest or not known.issuperset(rest) or all(len(word) == 1 for word in rest):
-            return None
-        if all(map(self._words.is_common, rest)) and (
-            words[0] in ("Will", "May") or _THING_BEFORE.search(run.before())
-        ):
-            return None
-        return run.part(first, len(words))
+        known: set[str] = set()
+        for claims in document:
+            names = (claims.text[span.start : span.end] for span in claims.spans() if span.type == _PERSON)
+            known.update(word.title() for name in names if " " in name for word in _WORD.findall(name))
+        known -= {"Will", "May", *(word for word in known if len(word) < 3)}
+        for claims in document if known else ():
+            for word in _WORD.finditer(claims.text):
+                if word[0].title() in known and claims.is_free(*word.span()):
+                    is_everyday = word[0].lower() in self._tagger.vocabulary
+                    if not (is_everyday and _THING_BEFORE.match(claims.text, 0, word.start())):
+                        claims.take(Span(*word.span(), _PERSON))
 
 
-def _is_account_name(value: str) -> bool:
-    """A given name run together with something else, as in MariaLopez84."""
-    return any(part.lower() in GIVEN_NAMES for part in regex.findall(r"\p{L}\p{Ll}+", value))
+def _take_address(claims: Claims, span: Span, score: float) -> None:
+    for part in (part for free in list(claims.free_parts(span)) for part in _parts(claims.text, free, _OR)):
+        address = _LOCATES.fullmatch(claims.text, part.start, part.end)
+        if address and score >= (_WITH_NUMBER if regex.search(r"\d", address[0]) else _WITHOUT_NUMBER):
+            claims.take(Span(*address.span("value"), _ADDRESS))
+
+
+def _parts(text: str, span: Span, gap: regex.Pattern[str]) -> Iterator[Span]:
+    """The model does not say where one entry of a list ends."""
+    start = span.start
+    for match in gap.finditer(text[span.start : span.end]):
+        yield Span(start, span.start + match.start(), span.type)
+        start = span.start + match.end()
+    yield Span(start, span.end, span.type)
+
+
+def _whole(text: str, span: Span) -> Span:
+    """The model tags the pieces of `Okoro-Lee` and `@t.okoro_84` one by one, and half gives them away."""
+    if regex.match(r"\p{Han}", text[span.start]):
+        return span
+    for handle in _HANDLE.finditer(text, max(0, span.start - 40), span.end + 40):
+        if handle.start() < span.start < handle.end():
+            return Span(handle.start("value"), max(handle.end(), span.end), _PERSON)
+    before, after = (
+        _JOINED_BEFORE.match(text, max(0, span.start - 30), span.start),
+        _JOINED.match(text, span.end),
+    )
+    return Span(before.start() if before else span.start, after.end() if after else span.end, _PERSON)
+
+
+def _in_fields(text: str) -> Iterator[Span]:
+    """A column's heading is too far from its cells for the model to see."""
+    for field in fields(text):
+        value = text[field.start : field.end]
+        if _NAME_LABEL.fullmatch(field.label) and _NAME_SHAPE.fullmatch(value):
+            yield Span(field.start, field.start + len(value.rstrip(".,")), _PERSON)
+        elif field.is_cell and _ADDRESS_LABEL.fullmatch(field.label) and _ADDRESS_SHAPE.fullmatch(value):
+            yield Span(field.start, field.end, _ADDRESS)

@@ -24,7 +24,7 @@ class Claims:
 
     def take(self, span: Span) -> list[Span]:
         """Claim the span, or else the parts of it that are still free, so that no finding is lost."""
-        parts = [span] if self.is_free(span.start, span.end) else list(self._free_parts(span))
+        parts = [span] if self.is_free(span.start, span.end) else list(self.free_parts(span))
         for part in parts:
             self.reserve(part.start, part.end)
         self._spans += parts
@@ -33,7 +33,7 @@ class Claims:
     def spans(self) -> tuple[Span, ...]:
         return tuple(sorted(self._spans))
 
-    def _free_parts(self, span: Span) -> Iterable[Span]:
+    def free_parts(self, span: Span) -> Iterable[Span]:
         position = span.start
         while (start := self._taken.find(0, position, span.end)) >= 0:
             taken = self._taken.find(1, start, span.end)

@@ -10,6 +10,7 @@ from ragward.guards.pii.spans import Span
 # Scripts written without spaces are matched character by character.
 _WORD = regex.compile(r"(?V1)[\w--[_\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|[\w--_]")
 _SHORTEST_NUMBER = 6
+_FEW = 50  # up to so many first words, looking for each is quicker than cutting the text into words
 
 
 class Phrases:
@@ -36,7 +37,9 @@ class Phrases:
 
     def find(self, text: str) -> Iterator[Span]:
         """The longest phrase at each place, left to right and never overlapping."""
-        words = list(_WORD.finditer(text)) if self._types else []
+        folded = fold(text) if self._types else ""
+        is_possible = len(self._lengths) > _FEW or any(first in folded for first in self._lengths)
+        words = list(_WORD.finditer(text)) if is_possible else []
         position = 0
         for index, word in enumerate(words):
             lengths = self._lengths.get(fold(word[0]))

@@ -48,7 +48,7 @@ class PlaceholderMap:
     def learn(self, marked: MarkedText, may_reveal: MayReveal = _everything) -> None:
         """Note a text's values ahead of masking, so that texts masked before it benefit from them too."""
         for span in marked.spans:
-            pool = self._shown if may_reveal(span.type) else self._withheld
+            pool = self._shown if may_reveal(span.kind) else self._withheld
             pool.learn(marked.text[span.start : span.end], span.type)
 
     def reserve(self, masked: str) -> None:
@@ -60,7 +60,7 @@ class PlaceholderMap:
     def adopt(self, placeholder: str, marked: MarkedText, may_reveal: MayReveal) -> None:
         """The text is one value, which had this placeholder in an earlier request."""
         for span in marked.spans:
-            pool = self._shown if may_reveal(span.type) else self._withheld
+            pool = self._shown if may_reveal(span.kind) else self._withheld
             self._placeholders.setdefault(pool.resolve(marked.text, span.type, typed=False), placeholder)
 
     def mask_typed(self, marked: MarkedText) -> str:
@@ -126,7 +126,7 @@ class PlaceholderMap:
             # Where the reader has the right to see it, masking would point out the withheld value.
             if not may_reveal(span.type) and claims.is_free(span.start, span.end):
                 claims.take(span)
-        return claims, [span for span in claims.spans() if not may_reveal(span.type)]
+        return claims, [span for span in claims.spans() if not may_reveal(span.kind)]
 
     def _issue(self, pool: ValuePool, marked: MarkedText, span: Span, *, typed: bool = False) -> str:
         value = pool.resolve(marked.text[span.start : span.end], span.type, typed=typed)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from bisect import bisect_right
+from dataclasses import replace
 
 import regex
 
@@ -30,7 +31,7 @@ class PlainText:
 
     def in_original(self, span: Span) -> Span:
         start = span.start + bisect_right(self._gaps, span.start)
-        return Span(start, span.end + bisect_right(self._gaps, span.end - 1), span.type)
+        return replace(span, start=start, end=span.end + bisect_right(self._gaps, span.end - 1))
 
 
 def spaced(text: str) -> str:

@@ -1,33 +1,31 @@
 """The steps of a scan."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Container, Mapping, Sequence
 
 import regex
 
-from ragward.guards.pii.addresses import addresses
 from ragward.guards.pii.analyzer import Analyzer, SpanRecognizer
+from ragward.guards.pii.contacts import with_owners
 from ragward.guards.pii.formats import format_finders
 from ragward.guards.pii.names import NameFinder
-from ragward.guards.pii.numbers import NumberFinder
+from ragward.guards.pii.numbers import NumberFinder, cards
 from ragward.guards.pii.overlaps import Claims
 from ragward.guards.pii.phrases import Phrases
 from ragward.guards.pii.plain import PlainText, spaced
 from ragward.guards.pii.rules import PatternRule
-from ragward.guards.pii.scripts import NON_LATIN_LETTER, handles, names_in_other_scripts
+from ragward.guards.pii.scripts import NON_LATIN_LETTER, in_other_scripts
 from ragward.guards.pii.secrets import secret_finders
 from ragward.guards.pii.settings import PiiSettings
 from ragward.guards.pii.spans import MarkedText, Span
-from ragward.guards.pii.words import Words
-from ragward.inference.token_classifier import TokenClassifier
+from ragward.inference.models import Models
 from ragward.policies.vocabulary import ENTITIES
 
 
 class Scanner:
-    def __init__(self, classifier: TokenClassifier, settings: PiiSettings) -> None:
-        words = Words(classifier.vocabulary)
-        self._analyzer = Analyzer(_finders(words, settings), ENTITIES | settings.custom_entities)
-        self._names = NameFinder(classifier, words)
+    def __init__(self, models: Models, settings: PiiSettings) -> None:
+        finders = _finders(models.tagger.vocabulary, models.settings.languages, settings)
+        self._analyzer = Analyzer(finders, ENTITIES | settings.custom_entities)
+        self._names = NameFinder(models.tagger, models.token_classifier)
         self._allowed = _phrases({"": settings.allow})
 
     def scan(self, texts: Sequence[str]) -> list[MarkedText]:
@@ -36,7 +34,9 @@ class Scanner:
         self._names.claim(document)
         _spread(document)
         marked = {
-            text: MarkedText(text, tuple(map(view.in_original, self._not_allowed(claims))))
+            text: MarkedText(
+                text, tuple(map(view.in_original, with_owners(view.text, self._not_allowed(claims))))
+            )
             for (text, view), claims in zip(views.items(), document, strict=True)
         }
         return [marked[text] for text in texts]
@@ -47,21 +47,25 @@ class Scanner:
         return [span for span in claims.spans() if allowed.take(span)]
 
 
-def _finders(words: Words, settings: PiiSettings) -> list[SpanRecognizer]:
+def _finders(
+    words: Container[str], languages: Collection[str], settings: PiiSettings
+) -> list[SpanRecognizer]:
     """The most certain first."""
+    numbers = NumberFinder(languages)
     return [
-        *map(_in_any_script, [*secret_finders(words), *format_finders()]),
+        *secret_finders(words),
+        *map(_in_any_script, format_finders()),
+        SpanRecognizer(numbers.wrapped, r"[\d) -]\n[ \t>]*\d"),
+        SpanRecognizer(cards, r"\d{4}"),
         *(
             SpanRecognizer(PatternRule(entity, regex.compile(pattern)).find)
             for entity, patterns in sorted(settings.patterns.items())
             for pattern in patterns
         ),
-        SpanRecognizer(NumberFinder().find, r"\d"),
-        SpanRecognizer(partial(addresses, words), r"\d|(?i:corner|intersection|junction|\bliv|resid)"),
+        SpanRecognizer(numbers.find, r"\d"),
         SpanRecognizer(_phrases(settings.deny).find),
         *([SpanRecognizer(settings.recognizer_file.find)] if settings.recognizer_file else []),
-        SpanRecognizer(partial(handles, words), "@"),
-        SpanRecognizer(names_in_other_scripts, NON_LATIN_LETTER),
+        *([SpanRecognizer(in_other_scripts, NON_LATIN_LETTER)] if set(languages) == {"en"} else []),
     ]
 
 

@@ -1,12 +1,11 @@
-"""Names in scripts that the English name model cannot read, and account handles."""
+"""Names and addresses in scripts that the English tagger cannot read."""
 
 from collections.abc import Iterator
 
 import regex
 
-from ragward.guards.pii.rules import PatternRule, matches
+from ragward.guards.pii.rules import PatternRule
 from ragward.guards.pii.spans import Span
-from ragward.guards.pii.words import GIVEN_NAMES, Words
 
 _CASED = r"(?:(?=[\p{Cyrillic}\p{Greek}\p{Armenian}])\p{Lu}[\p{Ll}\p{M}-]{1,30}+)"
 _SURNAME_ENDING = r"(?<=[оеё]ва?|ина?|[сц]к(?:ий|ая)|вич|вна|енко|[ую]к|ян|[οόηήαά]ς|ο[υύ]|άκη|ίδη|յան)"
@@ -35,26 +34,21 @@ _ISLAND = regex.compile(
     rf"{_AFTER_LATIN}(?:{_CASED}(?: {_CASED}){{1,2}}|{_CASELESS}(?: {_CASELESS}){{1,3}}"
     rf"|[{_HAN_SURNAMES}] ?\p{{Han}}{{1,2}}|[{_KOREAN_SURNAMES}] ?\p{{Hangul}}{{2}}){_BEFORE_LATIN}"
 )
-_RULES = [PatternRule("PERSON", regex.compile(pattern)) for pattern in _PATTERNS]
-_HANDLE = regex.compile(r"(?<![\w@./])@(?P<value>[A-Za-z][\w.-]{1,38}[^\W_])(?![\w/@(]|[.-]\w)")
+_ADDRESS = regex.compile(
+    r"(?:〒?\d{3}-\d{4} ?)?\p{Han}{2,4}[省都府県市][\p{Han}\p{Katakana}]{1,16}"
+    r"\d{1,5}(?:号|丁目|番地?|-\d{1,4})(?:\d{1,5}[号室楼层番]?|-\d{1,4}){0,4}"
+    r"|\p{Hangul}{1,10}(?:로|길) \d{1,4}(?:-\d{1,4})?(?![\d\p{Hangul}])"
+)
+_RULES = [
+    PatternRule("STREET_ADDRESS", _ADDRESS),
+    *(PatternRule("PERSON", regex.compile(it)) for it in _PATTERNS),
+]
 
 NON_LATIN_LETTER = r"[^\P{L}\p{Latin}]"
 
 
-def names_in_other_scripts(text: str) -> Iterator[Span]:
+def in_other_scripts(text: str) -> Iterator[Span]:
     for rule in _RULES:
         yield from rule.find(text)
     if regex.search("[a-z]{2}", text):
         yield from PatternRule("PERSON", _ISLAND).find(text)
-
-
-def handles(words: Words, text: str) -> Iterator[Span]:
-    """`@maria.lopez` and `@mlopez` are people; `@channel` and `@acme-finance` are not."""
-    for match in matches(_HANDLE, text):
-        parts = [part.lower() for part in regex.findall(r"[A-Z]?[a-z]+|[A-Z]+", match["value"])]
-        rare = [len(part) > 3 and not words.is_common(part) and not words.is_compound(part) for part in parts]
-        is_numbered = match["value"][-1].isdigit() and len(parts) == 1
-        if not GIVEN_NAMES.isdisjoint(parts) or (
-            "-" not in match[0] and not match[0].isupper() and (all(rare) or is_numbered)
-        ):
-            yield Span(*match.span("value"), "PERSON")

@@ -3,8 +3,10 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+from ragward.policies.vocabulary import ORG_CONTACT
 
 # The type of text that only looks like a placeholder.
 LITERAL = "LITERAL"
@@ -23,6 +25,12 @@ class Span:
     start: int
     end: int
     type: str
+    of_organisation: bool = False  # an office's address or a help line, and no person's
+
+    @property
+    def kind(self) -> str:
+        """What decides who may see it: the names that a policy can `reveal` it by, with spaces between."""
+        return f"{self.type} {ORG_CONTACT}" if self.of_organisation else self.type
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,7 @@ class MarkedText:
     def slice(self, start: int, end: int) -> "MarkedText":
         """A part of the text. A span that is cut stays a span on both sides."""
         spans = tuple(
-            Span(max(span.start, start) - start, min(span.end, end) - start, span.type)
+            replace(span, start=max(span.start, start) - start, end=min(span.end, end) - start)
             for span in self.spans_within(start, end)
         )
         return MarkedText(self.text[start:end], spans)
@@ -49,7 +57,7 @@ class MarkedText:
         spans: list[Span] = []
         offset = 0
         for part in parts:
-            spans += (Span(span.start + offset, span.end + offset, span.type) for span in part.spans)
+            spans += (replace(span, start=span.start + offset, end=span.end + offset) for span in part.spans)
             texts.append(part.text)
             offset += len(part.text) + len(separator)
         return cls(separator.join(texts), tuple(spans))
@@ -63,10 +71,10 @@ class MarkedText:
                 position = span.end
         return "".join([*pieces, self.text[position:]])
 
-    def blanking(self, types: Container[str]) -> "MarkedText":
-        """With the same offsets, and nothing left of the spans of these types."""
+    def blanking(self, kinds: Container[str]) -> "MarkedText":
+        """With the same offsets, and nothing left of the spans of these kinds."""
         characters = list(self.text)
-        for span in (span for span in self.spans if span.type in types):
+        for span in (span for span in self.spans if span.kind in kinds):
             characters[span.start : span.end] = "x" * (span.end - span.start)
         return MarkedText("".join(characters), self.spans)
 
@@ -84,7 +92,7 @@ class MarkedText:
         return self.hiding({span.type for span in self.spans})
 
     def to_json(self) -> list[Any]:
-        return [self.text, [[span.start, span.end, span.type] for span in self.spans]]
+        return [self.text, [[it.start, it.end, it.type, *[True] * it.of_organisation] for it in self.spans]]
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> "MarkedText":

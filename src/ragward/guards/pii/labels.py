@@ -1,0 +1,49 @@
+"""The words around a value that say what it is."""
+
+import tomllib
+from importlib.resources import files
+
+import regex
+
+from ragward.guards.pii.rules import any_of
+
+_NUMBER = r"(?:number|num|no|nr|#|id|nummer|n[°º]|n[uú]m[eé]ro)"
+_TABLE = tomllib.loads(files(__package__).joinpath("labels.toml").read_text("utf-8"))
+_SENTENCE_END = regex.compile(
+    r"(?i)(?<!\b(?:\w|no|nr|n[uú]m|t[eé]lf?|tfno|ph|mob|acct|kto|lic|geb|nac|col|mr|mrs|ms|dr))[.!]\s|。"
+    r"|\n\s*\n|(?<![:?#]\W{0,3})\n"
+)
+# `… is her passport number`, `… (DOB)`, `… in Köln geboren`
+_AFTER = regex.compile(
+    r"(?i) ?\((?P<label>[^()\d\n]{2,30})\)| (?:is|was|as|ist|als|est|es) (?P<label>(?:[\p{L}']++ ?){1,4})"
+    r"|(?: in \p{L}+)? ?(?P<label>geboren|出生)"
+)
+_REACH = 70
+
+
+def words_for(name: str) -> str:
+    """A pattern for an entry of `labels.toml`, in all its languages."""
+    return any_of(" ".join(_TABLE[name].values())).replace("№", _NUMBER)
+
+
+class Labels:
+    def __init__(self, *names: str) -> None:
+        either = "|".join(f"(?P<{name}>{words_for(name)})" for name in names)
+        # Chinese has no spaces, so a label may touch Latin letters there.
+        self.pattern = regex.compile(
+            rf"(?i)(?:(?<!\p{{Latin}})|(?=\p{{Han}}))(?:{either})(?:(?!\p{{Latin}})|(?<=\p{{Han}}))"
+        )
+
+    def within(self, text: str) -> list[str]:
+        """The entries that the text names, the last first."""
+        return [str(match.lastgroup) for match in self.pattern.finditer(text)][::-1]
+
+    def around(self, text: str, start: int, end: int) -> list[str]:
+        """The labels of a value: one that is attached behind it, then those before it, the nearest first."""
+        after = _AFTER.match(text, end)
+        return self.within(after["label"] if after else "")[:1] + self.within(sentence_before(text, start))
+
+
+def sentence_before(text: str, start: int) -> str:
+    before = regex.sub(r"^\p{Latin}*", "", text[start - _REACH : start]) if start > _REACH else text[:start]
+    return _SENTENCE_END.split(before)[-1]
