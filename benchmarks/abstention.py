@@ -16,8 +16,9 @@ from ragward.common.digest import digest
 from ragward.guards.faithfulness.claims import split
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
-from ragward.query.coverage import MOST_PASSAGES, Coverage
-from ragward.query.extractive.answerer import ExtractiveAnswerer
+from ragward.query.coverage import MOST_PASSAGES, is_plausible
+from ragward.query.extractive.answerer import answer as quoted
+from ragward.query.inquiry import Inquiry
 from ragward.stores.nodes import Node
 from ragward.stores.retrieval.retriever import Retriever
 from ragward.stores.retrieval.settings import RetrieverSettings
@@ -66,8 +67,8 @@ def by_shared_words(question: Question, nodes: list[Node]) -> Answer:
 
 
 def by_answerer(models: Models, question: Question, nodes: list[Node]) -> Answer:
-    quotes = ExtractiveAnswerer(models).answer(question.text, question.history, nodes)
-    return [(nodes[each.passage], nodes[each.passage].body.text[each.start : each.end]) for each in quotes]
+    quotes = quoted(models, Inquiry.of(question.text, question.history), nodes)
+    return [(each.node, each.node.body.text[each.start : each.end]) for each in quotes]
 
 
 def is_right(name: str, question: Question, answer: Answer) -> bool:
@@ -99,7 +100,7 @@ def results(name: str, models: Models, cases: Sequence[Case]) -> Iterator[list[o
         right = mean(float(is_right(name, *pair)) for pair in answers)
         words = mean(sum(len(text.split()) for _, text in answer) for _, answer in answers if answer)
         yield [label, method, *figures, right, round(words)]
-    _, figures = decisions(cases, lambda q, nodes: Coverage(models).is_plausible(q.text, q.history, nodes))
+    _, figures = decisions(cases, lambda q, nodes: is_plausible(models, Inquiry.of(q.text, q.history), nodes))
     yield [label, "check before an LLM", *figures, "", ""]
 
 

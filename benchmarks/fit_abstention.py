@@ -1,46 +1,49 @@
-"""Fits the extractive answerer's `no_answer` decision: python -m benchmarks.fit_abstention"""
+"""Fits the extractive answerer's confidence to staff's questions: python -m benchmarks.fit_abstention"""
 
 import argparse
 import json
-from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks import corpora
-from benchmarks.abstention import SETS, retrieved
+from benchmarks.corpora import Question
+from benchmarks.questions import FITTED, holds_a_part, listed
+from ragward.gateway.workspace import Workspace
 from ragward.inference.models import Models
-from ragward.inference.settings import ModelSettings
-from ragward.query.extractive.findings import WEIGHTS_FILE, find
+from ragward.policies.principals import Principal
+from ragward.query.extractive.findings import WEIGHTS_FILE, Signals, find
 from ragward.query.inquiry import Inquiry
+from ragward.stores.nodes import Node
 
-# A quote that misses the point is plain to its reader, but a wrong refusal hides what the documents say.
-COST_OF_REFUSING = 2.5
+Case = tuple[Question, Inquiry, list[Node]]
 
 
-def fit(models: Models, cache: Path) -> dict[str, list[float]]:
-    """A logistic regression for each kind of finding. Each set's two classes weigh the same as another's."""
-    rows = []
-    for name in SETS:
-        cases = retrieved(name, models, cache, held_out=False)
-        sizes = Counter(bool(question.answers) for question, _ in cases)
-        for question, nodes in cases:
-            covered = bool(question.answers)
-            weight = 100 / sizes[covered] * (COST_OF_REFUSING if covered else 1)
-            best = find(models, Inquiry.of(question.text, question.history), nodes)[:1]
-            rows += [(finding.kind, finding.features[1:], covered, weight) for finding in best]
-    weights = {}
-    for kind in sorted({row[0] for row in rows}):
-        _, *columns = zip(*(row for row in rows if row[0] == kind), strict=True)
-        model = LogisticRegression(max_iter=1000).fit(*map(list, columns))
-        weights[kind] = [round(float(value), 3) for value in (*model.intercept_, *model.coef_[0])]
-    return weights
+def cases(workspace: Workspace) -> Iterator[Case]:
+    for number, asked in enumerate(listed(FITTED)):
+        audit = workspace.request_audit("query", Principal(f"asker-{number}"), str(number))
+        access = workspace.enforcement.open(audit)
+        question = workspace.questions.understand(access, asked.text, asked.history).in_parts()
+        for part, nodes in enumerate(workspace.questions.retrieve(access, question, None, None).by_part):
+            yield asked, question.inquiry(part, nodes, workspace.models.embedder.count_tokens), nodes
+
+
+def fit(models: Models, cases: list[Case]) -> dict[str, float]:
+    """A logistic regression of whether a passage holds the answer."""
+    found = [(asked, finding) for asked, *rest in cases for finding in find(models, *rest)]
+    model = LogisticRegression(max_iter=1000).fit(
+        [finding.signals for _, finding in found],
+        [holds_a_part(asked, finding.node.body.text) for asked, finding in found],
+    )
+    weights = {"bias": model.intercept_[0], **dict(zip(Signals._fields, model.coef_[0], strict=True))}
+    return {name: round(float(weight), 3) for name, weight in weights.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    corpora.add_cache_option(parser)
-    weights = json.dumps(fit(Models(ModelSettings()), parser.parse_args().cache))
+    parser.add_argument("workspace", type=Path, help="one that `benchmarks.questions --workspace` made")
+    with Workspace(parser.parse_args().workspace) as workspace:
+        weights = json.dumps(fit(workspace.models, list(cases(workspace))))
     WEIGHTS_FILE.write_text(weights + "\n", encoding="utf-8")
     print(f"{WEIGHTS_FILE}: {weights}")
 

@@ -23,6 +23,7 @@ from ragward.common.files import parse_yaml, read_text
 from tests.support.gateway import Client, gateway_process
 
 DATA = Path(__file__).parent / "data"
+FITTED = DATA / "staff-questions-fit.yaml"
 RELEASE = "0.1.0"
 _LISTS = ("covered", "not covered", "off topic")
 
@@ -44,6 +45,10 @@ def judged(question: Question, answer: str) -> str:
     text = _plain(re.sub(r"\[\d+\]$", "", answer, flags=re.MULTILINE))
     held = (all(_plain(part) in text for part in phrase.split(" && ")) for phrase in question.answers)
     return "right" if any(held) else "wrong" if question.answers else "invented"
+
+
+def holds_a_part(question: Question, text: str) -> bool:
+    return any(_plain(part) in _plain(text) for phrase in question.answers for part in phrase.split(" && "))
 
 
 def _plain(text: str) -> str:
@@ -107,7 +112,7 @@ def _figures(counts: dict[str, int]) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("file", nargs="?", type=Path, default=DATA / "staff-questions-fit.yaml")
+    parser.add_argument("file", nargs="?", type=Path, default=FITTED)
     parser.add_argument("--source", type=Path, help="the src folder of another checkout, to measure that")
     parser.add_argument("--workspace", type=Path, help="where the ingested handbook is kept between runs")
     parser.add_argument("--replies", type=Path, help="write each reply and its verdict here, as JSON Lines")

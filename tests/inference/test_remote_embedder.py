@@ -141,3 +141,13 @@ def test_vectors_without_an_index_keep_their_place(endpoint, arrange):
 def test_a_busy_endpoint_is_tried_once_more(endpoint):
     endpoint.once = [(429, {})]
     assert models_at(endpoint).embedder.embed_query("xxx") == pytest.approx([0.6, 0.8])
+
+
+def test_it_is_not_sent_a_word_by_which_a_typo_was_corrected(endpoint, tmp_path):
+    with running_gateway(tmp_path, models_at(endpoint)) as gateway:
+        gateway.add_rules("p, llm:embedder, receive, *, public, allow")
+        gateway.put("deal", "The zanzibar project starts in May.")
+        gateway.put("other", "The canteen project starts in May.")
+        assert gateway.search("zanzibaar project")["results"][0]["document_id"] == "deal"
+    assert "zanzibaar project" in endpoint.texts
+    assert "zanzibar" not in " ".join(endpoint.texts)

@@ -35,6 +35,7 @@ class RequestText(TypedDict, total=False):
     """Stored encrypted, with placeholders only."""
 
     question: str
+    rewrite: str  # what an LLM made of a follow-up, for the search
     prompt: list[dict[str, str]]
     sentence: str
     draft: str  # all that was written, unsupported claims included

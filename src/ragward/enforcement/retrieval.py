@@ -35,23 +35,23 @@ class AuthorizedRetriever:
     index_version: int | None = None  # None: the live one
 
     def search(
-        self, turns: Sequence[MarkedText], settings: RetrieverSettings, top_k: int | None
-    ) -> list[Node]:
-        """The best nodes for the last turn."""
-        indexer, readable = self._indexer, self._readable
+        self, turns: Sequence[MarkedText], settings: RetrieverSettings, top_k: int | None, last: int = 1
+    ) -> list[list[Node]]:
+        """The best nodes for each of the `last` turns, all from one budget."""
+        indexer, readable, models = self._indexer, self._readable, self._models
         with self._audit.stage("retrieval"), failing_as("retrieval"):
-            version = self._version
-            self._audit.facts["index_version"] = version.number
-            *history, question = searchable = [turn.hiding(IDENTIFIER_ENTITIES) for turn in turns]
-            anonymous = {text: turn.hiding_all() for text, turn in zip(searchable, turns, strict=True)}
+            self._audit.facts["index_version"] = (version := self._version).number
+            texts = [turn.hiding(IDENTIFIER_ENTITIES) for turn in turns]
+            anonymous = {text: turn.hiding_all() for text, turn in zip(texts, turns, strict=True)}
             embedder = indexer.embedder(version)
             if embedder.is_remote and not self._snapshot.rights(frozenset()).may_receive(REMOTE_EMBEDDER):
                 settings = settings.model_copy(update={"mode": "keyword"})
-            parts = indexer.searchable(version), embedder, lambda: self._models.reranker
-            keyed_terms = indexer.keyed_terms(version, readable.reveals)
-            retriever = Retriever(*parts, settings, anonymous.__getitem__, keyed_terms)
-            hits = retriever.retrieve(question, history, readable.scope(), readable, top_k)
-        return self._afford([hit.node for hit in hits])
+            parts = indexer.searchable(version), embedder, lambda: models.reranker, settings
+            keyed_terms, scope = indexer.keyed_terms(version, readable.reveals), readable.scope()
+            retriever = Retriever(*parts, anonymous.__getitem__, keyed_terms, models.local_embedder)
+            hits = [retriever.retrieve(texts[n], texts[:n], scope, readable, top_k) for n in range(-last, 0)]
+        afforded = {node.id for node in self._afford([hit.node for some in hits for hit in some])}
+        return [[hit.node for hit in some if hit.node.id in afforded] for some in hits]
 
     def widen(self, hits: Sequence[Node], tokens: int) -> list[Node]:
         """Those of the hits that fit a prompt, with their neighbours if room is left."""

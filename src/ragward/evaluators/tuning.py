@@ -31,7 +31,8 @@ class Choice:
     chunk_tokens: int
 
     def settings(self) -> dict[str, dict[str, Any]]:
-        return {"retrieval": self.retrieval.model_dump(), "chunking": {"tokens": self.chunk_tokens}}
+        tuned = self.retrieval.model_dump(exclude={"synonyms"})
+        return {"retrieval": tuned, "chunking": {"tokens": self.chunk_tokens}}
 
 
 @dataclass(frozen=True)

@@ -103,12 +103,13 @@ class Settings(StrictModel):
         for level in levels:
             if level not in self.policy.levels:
                 raise ValueError(f"unknown level {level!r}; {suggest(level, self.policy.levels)}")
-        for section, judge in (
-            ("faithfulness", self.faithfulness.judge),
-            ("evaluation", self.evaluation.judge),
+        for key, llm in (
+            ("faithfulness.judge", self.faithfulness.judge),
+            ("evaluation.judge", self.evaluation.judge),
+            ("answers.rewriter", self.answers.rewriter),
         ):
-            if judge and judge not in self.llms:
-                raise ValueError(f"{section}.judge needs a section [llms.{judge}]")
+            if llm and llm not in self.llms:
+                raise ValueError(f"{key} needs a section [llms.{llm}]")
         if "embedder" in self.llms:
             raise ValueError("llm:embedder is the remote embedder's name. Rename [llms.embedder]")
         return self

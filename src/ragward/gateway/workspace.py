@@ -298,6 +298,7 @@ class Workspace:
             Cases(self.audit).hold,
             retry,
             self._provider,
+            self.settings.answers.rewriter,
         )
 
     @part

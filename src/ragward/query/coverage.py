@@ -15,20 +15,14 @@ MOST_PASSAGES = 8
 _MOST_WORDS_SHARED = 0.75
 
 
-class Coverage:
-    def __init__(self, models: "Models") -> None:
-        self._models = models
-
-    def is_plausible(self, question: str, history: Sequence[str], nodes: Sequence[Node]) -> bool:
-        """Lenient, as the LLM may still decline. One related passage is enough."""
-        inquiry = Inquiry.of(question, history)
-        passages = [node.searchable_text for node in nodes[:MOST_PASSAGES]]
-        shared = (len(inquiry.stems.intersection(stems(passage))) for passage in passages)
-        if any(count > _MOST_WORDS_SHARED * len(inquiry.stems) for count in shared):
-            return True
-        queries = [question, inquiry.in_context] if inquiry.topic else [question]
-        return any(
-            self._models.reranker.score(query, [passage])[0] > UNRELATED
-            for passage in passages
-            for query in queries
-        )
+def is_plausible(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> bool:
+    """Lenient, as the LLM may still decline. One related passage is enough."""
+    passages = [node.searchable_text for node in inquiry.candidates(nodes)[:MOST_PASSAGES]]
+    shared = (len(inquiry.stems.intersection(stems(passage))) for passage in passages)
+    if any(count > _MOST_WORDS_SHARED * len(inquiry.stems) for count in shared):
+        return True
+    return any(
+        models.reranker.score(query, [passage])[0] > UNRELATED
+        for passage in passages
+        for query in dict.fromkeys([inquiry.text, inquiry.in_context])
+    )

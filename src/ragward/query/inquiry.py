@@ -1,17 +1,31 @@
-"""What kind of question was asked. The cues are English; a question in another language counts as open."""
+"""A question as the local models read it. The cues are English."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from ragward.guards.faithfulness.words import FUNCTION_WORDS, words
-from ragward.stores.terms import stems
+from ragward.guards.pii.spans import MarkedText
+from ragward.stores.nodes import Node
+from ragward.stores.retrieval.codes import are_alike, codes, has_code
+from ragward.stores.terms import content_words, stems
 
 _FEW_STEMS = 3
 _MOST_TOPIC_WORDS = 12
 _POINTS_BACK = re.compile(
     r"\b(?:its?|they|them|their|he|him|his|she|her|this|that|these|those|(?:what|how) about|else)\b", re.I
 )
+# Not the "it" of "is it safe to", nor the "this" of "this year".
+_PRONOUN = re.compile(
+    r"\b(?:(?-i:[Ii]t)(?!(?:['’]s)? (?:\w+ ){1,2}(?:to|if|that|for)\b)|its|they|them|their"
+    r"|(?:this|that|these|those|one)(?=\W*$| (?:be|take|cost|mean|work|last|apply)\b))\b",
+    re.I,
+)
+# What a turn asks of its subject: in "How do I reset my password?" the subject is the password.
+_FRAME = re.compile(
+    r"\bhow (?:long|much|many|often|soon)\b|\b(?:i|we) (?:(?:have|need|want) to )?\w+|\breally\b", re.I
+)
+_NAMES_A_THING = re.compile(r"\b(?:my|our|an?|the) ", re.I)
 _ASKS_FOR_FACT = re.compile(r"\b(?:what|which|who|whom|whose|when|where|how)\b", re.I)
 _IS_OPEN = re.compile(
     r"\b(?:i|me|my|we|our|you|your|why|differences?|how (?:do|does|can|to|should|is|are))\b", re.I
@@ -23,19 +37,31 @@ _ASKS_FOR_STEPS = re.compile(r"\b(?:how (?:do|can|should|to)|steps|process|proce
 @dataclass(frozen=True)
 class Inquiry:
     text: str
-    stems: frozenset[str]
-    topic: str  # the words of earlier turns, if the question may lean on them
+    topic: str = ""  # the words of earlier turns, if the question may lean on them
+    people: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, question: str, history: Sequence[str]) -> "Inquiry":
-        asked = frozenset(stems(question))
-        leans = len(asked) <= _FEW_STEMS or (len(asked) <= 2 * _FEW_STEMS and _POINTS_BACK.search(question))
-        return cls(question, asked, _topic(history) if leans else "")
+    def of(cls, question: str, history: Sequence[str] = (), people: Sequence[str] = ()) -> "Inquiry":
+        count = len(set(stems(question)))
+        leans = count <= _FEW_STEMS or (count <= 2 * _FEW_STEMS and _POINTS_BACK.search(question))
+        return cls(question, _topic(history) if leans and not people else "", tuple(people))
 
-    @property
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset(stems(self.text))
+
+    @cached_property
     def in_context(self) -> str:
-        """Earlier turns are added as bare words, or their own answers would match best."""
-        return f"{self.topic}: {self.text}"
+        """With the topic in place of a pronoun, or in front. Whole turns would match their own answers."""
+        if self.pronoun:
+            return self.text[: self.pronoun.start()] + self.topic + self.text[self.pronoun.end() :]
+        return f"{self.topic}: {self.text}" if self.topic else self.text
+
+    @cached_property
+    def pronoun(self) -> re.Match[str] | None:
+        """One that stands for the topic, as nothing before it could be meant."""
+        found = _PRONOUN.search(self.text) if self.topic else None
+        return found if found and not _NAMES_A_THING.search(self.text, 0, found.start()) else None
 
     @property
     def wants_fact(self) -> bool:
@@ -52,13 +78,31 @@ class Inquiry:
     def wants_steps(self) -> bool:
         return bool(_ASKS_FOR_STEPS.search(self.text))
 
+    def candidates(self, nodes: Sequence[Node]) -> list[Node]:
+        return [it for it in nodes if not self.is_about_another(MarkedText.join("\n", it.parts), it.hidden)]
+
+    def is_about_another(self, passage: MarkedText, hidden: frozenset[str]) -> bool:
+        """It has none of the codes that were asked about, but others like them; or the same of people.
+
+        To a model, ZX4471B is nearly ZX4472B, and one row of a staff list is nearly the next.
+        """
+        text, asked = passage.hiding(hidden), codes(self.text) or codes(self.topic)
+        if asked and not any(has_code(text, code) for code in asked):
+            return any(are_alike(code, other) for code in asked for other in codes(text))
+        named = [passage.slice(it.start, it.end) for it in passage.spans if it.type == "PERSON"]
+        if not (self.people and named):
+            return False
+        words, others = set(stems(text)), [set(stems(name.hiding(hidden))) for name in named]
+        wanted = [set(stems(person)) for person in self.people]
+        return not any(name <= words or any(other <= name for other in others) for name in wanted)
+
 
 def _topic(history: Sequence[str]) -> str:
     """Back to the latest turn that named its subject."""
     found: list[str] = []
     for turn in reversed(history):
-        content = [word for word in words(turn) if word not in FUNCTION_WORDS]
-        found[:0] = content
-        if len(found) >= _MOST_TOPIC_WORDS or (len(content) > 1 and not _POINTS_BACK.search(turn)):
+        found[:0] = content_words(_FRAME.sub("", turn)) or content_words(turn)
+        is_leaning = _POINTS_BACK.search(turn) or not content_words(_FRAME.sub("", turn))
+        if len(found) >= _MOST_TOPIC_WORDS or (len(found) > 0 and not is_leaning):
             break
     return " ".join(list(dict.fromkeys(found))[-_MOST_TOPIC_WORDS:])

@@ -16,6 +16,7 @@ from ragward.query.failover import HealthOf
 from ragward.query.plans import Planner
 from ragward.query.questions import Questions
 from ragward.query.requests import Query
+from ragward.query.rewriting import rewritten
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Pipeline:
     hold: Callable[[str], None]  # puts a request in the review queue
     retry: bool
     health_of: HealthOf
+    rewriter: str | None = None
 
     async def answer(self, query: Query, audit: RequestAudit) -> Answer:
         [answer] = [event async for event in self.events(query, audit, streaming=False)]
@@ -41,6 +43,9 @@ class Pipeline:
         with audit.recording_failure():
             access = await run(self.enforcement.open, audit)
             question = await run(self.questions.understand, access, query.question, query.user_turns)
+            if self.rewriter:
+                question = await rewritten(access, self.rewriter, self.questions, question)
+            question = question.in_parts()
             found = await run(self.questions.retrieve, access, question, query.filters, query.top_k)
             plans = await run(self.planner.plans, access, question, found)
             if plans:
@@ -79,7 +84,7 @@ class Pipeline:
             answer.citations = [citation for part in parts for citation in part.citations]
             faithfulness.claims = [claim for part in parts for claim in part.claims]
             answer.masked = masking
-            answer.notice = wording.notice(unsupported, removed > 0, draft.cut_short)
+            answer.notice = wording.notice(unsupported, removed > 0, draft.cut_short, draft.plan.unanswered)
         answer.faithfulness, answer.answerer = faithfulness, draft.plan.answerer
         answer.usage = access.usage.tokens()
         return answer

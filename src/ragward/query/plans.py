@@ -9,9 +9,9 @@ from ragward.enforcement.redactor import Masked, Prompt, Redactor
 from ragward.enforcement.retrieval import AuthorizedRetriever
 from ragward.inference.llm_settings import LlmSettings
 from ragward.inference.models import Models
-from ragward.query.coverage import Coverage
-from ragward.query.extractive.answerer import ExtractiveAnswerer
-from ragward.query.extractive.quotes import Quote, compose
+from ragward.query.coverage import is_plausible
+from ragward.query.extractive.answerer import answer
+from ragward.query.extractive.quotes import Quote, compose, without_repeats
 from ragward.query.prompts import answer_prompt
 from ragward.query.questions import Found, Question
 from ragward.stores.nodes import Node
@@ -30,6 +30,7 @@ class Plan:
     model: str = ""
     prompt: Prompt = ()
     quoted: Masked = Masked("")  # noqa: RUF009 - the extractive answer, where there is no LLM
+    unanswered: Sequence[int] = ()  # the parts of the question that the passages do not cover
 
     @property
     def nodes(self) -> list[Node]:
@@ -52,17 +53,27 @@ class Planner:
         sendable = {llm: [node for node in nodes if access.may_send(llm, [node])] for llm in self.llms}
         unrestricted = bool(sendable) and all(len(some) == len(nodes) for some in sendable.values())
         with access.audit.stage("coverage"), failing_as("answerer"):
-            text, history = question.searchable()
+            count_tokens = self.models.local_embedder.count_tokens
+            parts = [(question.inquiry(n, some, count_tokens), some) for n, some in enumerate(found.by_part)]
             # Where some passage may not be sent, the quotes tell whether the answer lies in it.
-            quotes = [] if unrestricted else ExtractiveAnswerer(self.models).answer(text, history, nodes)
-            needed = [nodes[quote.passage] for quote in quotes]
-            able = {llm: some for llm, some in sendable.items() if some and all(n in some for n in needed)}
-            if able and not quotes and not Coverage(self.models).is_plausible(text, history, nodes):
-                return []
+            answers = [[] if unrestricted else answer(self.models, *part) for part in parts]
+            quotes = [quote for some in answers for quote in some]
+            able = {
+                llm: some for llm, some in sendable.items() if some and all(it.node in some for it in quotes)
+            }
+            unanswered = [
+                n
+                for n, part in enumerate(parts)
+                if not (answers[n] or (able and is_plausible(self.models, *part)))
+            ]
+        if len(unanswered) == len(parts):
+            return []
         with access.audit.stage("masking"):
             if able:
-                return self._generative(access.redactor, question, found.reader, able)
-            return [_extractive(access.redactor, question, nodes, quotes)] if quotes else []
+                plans = self._generative(access.redactor, question, found.reader, able)
+            else:
+                plans = [_extractive(access.redactor, question, quotes)]
+        return [replace(plan, unanswered=unanswered) for plan in plans]
 
     def _generative(
         self,
@@ -87,11 +98,9 @@ class Planner:
         ]
 
 
-def _extractive(redactor: Redactor, question: Question, nodes: list[Node], quotes: list[Quote]) -> Plan:
-    used = sorted({quote.passage for quote in quotes})
-    nodes = [nodes[place] for place in used]
-    quotes = [replace(quote, passage=used.index(quote.passage)) for quote in quotes]
+def _extractive(redactor: Redactor, question: Question, quotes: list[Quote]) -> Plan:
+    nodes, quotes = list(dict.fromkeys(quote.node for quote in quotes)), without_repeats(quotes)
     redactor.learn(nodes)
     asked, passages = redactor.typed(question.text), list(map(redactor.masked, nodes))
-    texts = [redactor.excerpt(nodes[quote.passage], quote.start, quote.end).text for quote in quotes]
-    return Plan(asked, passages, quoted=Masked(compose(quotes, texts), tuple(nodes)))
+    texts = [redactor.excerpt(quote.node, quote.start, quote.end).text for quote in quotes]
+    return Plan(asked, passages, quoted=Masked(compose(quotes, texts, nodes), tuple(nodes)))

@@ -1,7 +1,8 @@
 """The steps that questions and searches share: scan, classify and retrieve."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 from ragward.common.errors import BudgetSpentError, InvalidInputError, TooLargeError, failing_as
 from ragward.enforcement.access import RequestAccess
@@ -12,8 +13,13 @@ from ragward.policies.principals import Principal
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
 from ragward.query import wording
 from ragward.query.arms import Arm
+from ragward.query.inquiry import Inquiry
+from ragward.query.turns import parts, with_person
 from ragward.stores.filters import Filters
 from ragward.stores.nodes import Node
+from ragward.stores.retrieval.packing import TokenCounter
+from ragward.stores.retrieval.spelling import corrected, corrections
+from ragward.stores.retrieval.synonyms import as_in
 
 _TURNS_USED = 4
 
@@ -24,18 +30,35 @@ class Question:
     history: list[MarkedText]  # the user's own latest turns
     intent: str
     arm: Arm
+    sought: list[MarkedText]  # what is searched for: the question made whole, or its parts
     notice: str | None = None  # about the question itself
 
-    def searchable(self) -> tuple[str, list[str]]:
-        question, *history = (text.hiding(IDENTIFIER_ENTITIES) for text in (self.text, *self.history))
-        return question, history
+    def in_parts(self) -> "Question":
+        return replace(self, sought=[part for text in self.sought for part in parts(text)])
+
+    def inquiry(self, part: int, nodes: Sequence[Node], count_tokens: TokenCounter) -> Inquiry:
+        """One part, in the spelling and the words of the nodes that were found for it."""
+        turns, passages = [*self.history, *self.sought[: part + 1]], [node.searchable_text for node in nodes]
+        *history, text = (
+            as_in(
+                passages, corrected(it, corrections(it, passages, count_tokens)), self.arm.retrieval.synonyms
+            )
+            for it in (turn.hiding(IDENTIFIER_ENTITIES) for turn in turns)
+        )
+        people = [name for name in turns[-1].runs({"PERSON"}) if name[0].isupper() or " " in name]
+        return Inquiry.of(text, history, people)
 
 
 @dataclass(frozen=True)
 class Found:
-    nodes: list[Node] = field(default_factory=list)
+    by_part: list[list[Node]] = field(default_factory=list)
     reader: AuthorizedRetriever | None = None
     refusal: str | None = None  # for the asker, where the intent or the budget rules the request out
+
+    @property
+    def nodes(self) -> list[Node]:
+        """Each part's best, then each part's second best, and so on."""
+        return list({node.id: node for rank in zip_longest(*self.by_part) for node in rank if node}.values())
 
 
 @dataclass(frozen=True)
@@ -61,7 +84,8 @@ class Questions:
         with audit.stage("intent"), failing_as("intent classifier"):
             intent = self.intents.classify(text.strip(), turns)
         audit.note_question(marked.hiding_all(), intent)
-        return Question(marked, marked_turns, intent, self.arm_of(audit.principal), notice)
+        sought = [with_person(marked, marked_turns)]
+        return Question(marked, marked_turns, intent, self.arm_of(audit.principal), sought, notice)
 
     def retrieve(
         self, access: RequestAccess, question: Question, filters: Filters | None, top_k: int | None
@@ -72,9 +96,8 @@ class Questions:
             return Found()
         reader = access.read(f"ask:{question.intent}", filters)
         reader.index_version = question.arm.index_version
+        turns = [*question.history, *question.sought]
         try:
-            return Found(
-                reader.search([*question.history, question.text], question.arm.retrieval, top_k), reader
-            )
+            return Found(reader.search(turns, question.arm.retrieval, top_k, len(question.sought)), reader)
         except BudgetSpentError as spent:
             return Found(refusal=str(spent))

@@ -14,6 +14,9 @@ class AnswerSettings(StrictModel):
     instructions: Instructions | None = Field(
         None, description="What an LLM is told about answering, in place of the built-in instructions."
     )
+    rewriter: str | None = Field(
+        None, description="The `[llms.<name>]` that rewrites a follow-up before it is searched for."
+    )
 
 
 class ExperimentSettings(StrictModel):

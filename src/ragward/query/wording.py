@@ -1,5 +1,7 @@
 """What the gateway says in its own voice."""
 
+from collections.abc import Sequence
+
 from ragward.common.replies import Outcome
 
 GREETING = "Hello. Ask me about your organisation's documents, and I will answer from those you may read."
@@ -29,9 +31,12 @@ def without_sources(intent: str, refused: str | None) -> tuple[Outcome, str]:
     return ("answered", GREETING) if intent == "smalltalk" else ("no_answer", NO_ANSWER)
 
 
-def notice(unsupported: int, removed: bool, cut_short: bool) -> str | None:
+def notice(unsupported: int, removed: bool, cut_short: bool, unanswered: Sequence[int] = ()) -> str | None:
     statements = "1 statement" if unsupported == 1 else f"{unsupported} statements"
     parts = []
+    if unanswered:
+        which = " or ".join(("first", "second", "third")[part] for part in unanswered)
+        parts.append(f"I could not find an answer to the {which} part of your question.")
     if unsupported and removed:
         parts.append(f"Removed {statements} that the sources do not support.")
     elif unsupported:

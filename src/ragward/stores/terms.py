@@ -47,6 +47,12 @@ def stems(text: str, language: str = ENGLISH, stemmer: str | None = None) -> lis
     return list(Stemmer.Stemmer(stemmer if stemmer in _STEMMERS else ENGLISH, 0).stemWords(content))
 
 
+def content_words(text: str) -> list[str]:
+    """As they are written."""
+    words = re.findall(r"[^\W_]+(?:[-./]\w+)*", _CONTRACTION.sub("", text.replace("’", "'")))
+    return [word for word in words if word.lower() not in STOP_WORDS[ENGLISH] or word == "IT"]
+
+
 def _words(text: str) -> list[str]:
     text = _THOUSANDS.sub("", _CONTRACTION.sub("", _fold(text)))
     if text.isascii():

@@ -2,9 +2,10 @@ import pytest
 
 from ragward.guards.faithfulness.checker import FaithfulnessChecker
 from ragward.guards.pii.spans import Span
-from ragward.query.coverage import Coverage
-from ragward.query.extractive.answerer import ExtractiveAnswerer
+from ragward.query.coverage import is_plausible
+from ragward.query.extractive.answerer import answer
 from ragward.query.extractive.quotes import compose
+from ragward.query.inquiry import Inquiry
 from tests.support.retrieval import make_node
 
 NODES = [
@@ -36,8 +37,8 @@ OFF_TOPIC = [
 @pytest.fixture
 def ask(models):
     def ask(question, history=(), nodes=NODES):
-        quotes = ExtractiveAnswerer(models).answer(question, history, nodes)
-        return compose(quotes, [nodes[q.passage].body.text[q.start : q.end] for q in quotes])
+        quotes = answer(models, Inquiry.of(question, history), nodes)
+        return compose(quotes, [q.node.body.text[q.start : q.end] for q in quotes], nodes)
 
     return ask
 
@@ -93,8 +94,8 @@ def test_no_model_sees_an_identifier(models, monkeypatch):
     for model, method in ((models.reranker, "score"), (models.reader, "spans")):
         real = getattr(model, method)
         monkeypatch.setattr(model, method, lambda q, texts, real=real: seen.extend(texts) or real(q, texts))
-    assert ExtractiveAnswerer(models).answer("Is the payroll number 078-05-1120?", [], nodes)
-    assert Coverage(models).is_plausible("Is the payroll number 078-05-1120?", [], nodes)
+    assert answer(models, Inquiry.of("Is the payroll number <US_SSN>?", []), nodes)
+    assert is_plausible(models, Inquiry.of("Is the payroll number <US_SSN>?", []), nodes)
     assert seen
     assert "1120" not in "".join(seen)
 
@@ -110,9 +111,9 @@ def test_no_model_sees_an_identifier(models, monkeypatch):
     ],
 )
 def test_a_related_question_goes_on_to_the_llm(models, question, history):
-    assert Coverage(models).is_plausible(question, history, NODES)
+    assert is_plausible(models, Inquiry.of(question, history), NODES)
 
 
 @pytest.mark.parametrize(("question", "history"), OFF_TOPIC)
 def test_an_off_topic_question_is_kept_from_the_llm(models, question, history):
-    assert not Coverage(models).is_plausible(question, history, NODES)
+    assert not is_plausible(models, Inquiry.of(question, history), NODES)

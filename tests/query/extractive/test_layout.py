@@ -15,7 +15,7 @@ def quoted(body, chosen, wants_steps=False):
     [place] = [n for n, piece in enumerate(layout.pieces) if chosen in piece.text]
     stretches = layout.stretches(layout.around(place, wants_steps))
     quotes = [Quote(0, *stretch) for stretch in stretches]
-    return compose(quotes, [body[start:end] for start, end in stretches]).removesuffix("[1]").rstrip()
+    return compose(quotes, [body[start:end] for start, end in stretches], [0]).removesuffix("[1]").rstrip()
 
 
 @pytest.mark.parametrize("chosen", ["Bring", "badge", "laptop"])
@@ -62,7 +62,7 @@ def test_a_worked_example_is_never_quoted_as_the_rule():
 
 
 def test_a_citation_does_not_keep_a_code_block_open():
-    assert compose([Quote(1, 0, 0)], ["```\nmake\n```"]) == "```\nmake\n```\n[2]"
+    assert compose([Quote(1, 0, 0)], ["```\nmake\n```"], [0, 1]) == "```\nmake\n```\n[2]"
 
 
 def test_pieces_hide_identifiers_and_keep_the_body_offsets():

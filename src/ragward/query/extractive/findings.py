@@ -1,11 +1,13 @@
-"""Which passages answer a question, by the reranking and reading models."""
+"""Which passages answer a question, and where, by the reranking, reading and embedding models."""
 
 import json
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,99 +24,136 @@ if TYPE_CHECKING:
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _WEIGHTS = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
 
-# Passages are scored in rounds, until one reaches the round's logit.
-_ROUNDS = ((slice(0, 3), 4.0), (slice(3, 6), 0.0), (slice(6, MOST_PASSAGES), 0.0))
-_SURE = 3.0  # the reader's margin
-_CLOSE = 3.0  # this and the rest are in the reranker's logits
-_COST_OF_A_PLACE = 0.4
-_OWN_SECTION = 2.0
-_MARGIN_WEIGHT = 0.15
+_FIRST_ROUND = 4  # passages
+_MOST_FINDINGS = 3
+_MOST_PIECES = 10
+# In the reranker's logits.
+_GOOD_ENOUGH = 6.0
+_CLOSE = 3.0
+_CLEAR_LEAD = 4.0
+_WEAK = -6.0  # a lead over less than this shows only that the corpus is small
+_OWN_SECTION = 1.0
+_OFF_TOPIC = 3.0
+# In the reader's margins.
+_SURE = 3.0
+_GUESSING = -6.0
+_DENIES = -8.0
+_DENIES_WITHOUT_NAME = -2.0
+
+
+class Signals(NamedTuple):
+    sentence: float  # the reranker's logit for the best sentence, item or row
+    lead: float  # of the passage's logit over every other passage's
+    margin: float  # how far the reader prefers its answer to none
+    likeness: float  # the cosine of the question's and the passage's vectors
+    lacks_name: float  # 1 if the question has a name or number that the passage has not
 
 
 @dataclass(frozen=True)
 class Finding:
-    passage: int
-    heading: str  # the title and headings, as the models see them
+    node: Node
     layout: Layout
-    relevance: float  # the reranker's logit
-    promise: float  # that, adjusted for the passage's rank and heading
-    margin: float  # how far the reader prefers its answer to none
-    answer: range  # where that answer is in the layout's text
-    lacks_name: bool  # the question has a name or number that the passage has not
-    kind: str  # "fact" where the reader is at home, else "open"
+    scores: dict[int, float]  # for the pieces that could be the answer, by place
+    signals: Signals
+    preference: float  # for its subject, in the reranker's logits
+    is_denied: bool  # by the reader, where it is to be trusted
 
     @property
-    def features(self) -> tuple[float, ...]:
-        return (1.0, self.relevance, self.margin, float(self.lacks_name))
+    def log_odds(self) -> float:
+        """That the passage holds the answer."""
+        weighed = (_WEIGHTS[name] * value for name, value in self.signals._asdict().items())
+        return float(_WEIGHTS["bias"] + sum(weighed))
 
     @property
-    def covers_question(self) -> bool:
-        return bool(np.dot(_WEIGHTS[self.kind], self.features) > 0)
-
-    @property
-    def is_sure(self) -> bool:
-        return self.margin > _SURE
+    def chance(self) -> float:
+        return 1 / (1 + math.exp(-self.log_odds))
 
     @property
     def merit(self) -> float:
-        return self.promise + _MARGIN_WEIGHT * self.margin
+        return self.log_odds + float(_WEIGHTS["sentence"]) * self.preference
 
 
 def find(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[Finding]:
-    """At most two, best first. The runner-up is read only if it is close and the best leaves doubt."""
-    relevance = _relevance(models, inquiry, nodes)
-    promise = {
-        place: logit - _COST_OF_A_PLACE * place + _OWN_SECTION * _is_headed_by(inquiry, nodes[place])
-        for place, logit in enumerate(relevance)
-        if logit > UNRELATED
-    }
-    findings: list[Finding] = []
-    for place in sorted(promise, key=lambda place: -promise[place])[:2]:
-        if findings and (findings[0].is_sure or promise[place] < findings[0].promise - _CLOSE):
-            break
-        if any(piece.is_statement for piece in Layout(nodes[place].body, nodes[place].hidden).pieces):
-            findings.append(_read(models, inquiry, nodes[place], place, relevance[place], promise[place]))
-    return sorted(findings, key=lambda finding: -finding.merit)
+    """The best passage and its close rivals, best first."""
+    nodes = inquiry.candidates(nodes)[:MOST_PASSAGES]
+    logits = _logits(models, inquiry, nodes[:_FIRST_ROUND])
+    if max((min(pair) for pair in logits), default=0) < _GOOD_ENOUGH:
+        logits += _logits(models, inquiry, nodes[_FIRST_ROUND:])
+    # Earlier turns can lift a passage, but cannot carry it alone.
+    relevance = [(alone + in_context) / 2 for alone, in_context in logits]
+    preference = [_preference(inquiry, node) for node in nodes]
+    promise = {n: logit + preference[n] for n, logit in enumerate(relevance) if logit > UNRELATED}
+    findings = []
+    for n in sorted(promise, key=lambda n: -promise[n])[:_MOST_FINDINGS]:
+        if promise[n] > max(promise.values()) - _CLOSE:
+            lead = promise[n] - max([_WEAK, *(promise[other] for other in promise if other != n)])
+            carried = max(logits[n][1] - relevance[n], 0)
+            findings.append(_read(models, inquiry, nodes[n], min(lead, _CLEAR_LEAD), carried, preference[n]))
+    return sorted((it for it in findings if it.scores), key=lambda finding: -finding.merit)
 
 
-def _is_headed_by(inquiry: Inquiry, node: Node) -> bool:
+def _logits(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[tuple[float, float]]:
+    """For the question alone and in its context."""
+    passages = [node.searchable_text for node in nodes]
+    scores = {it: models.reranker.score(it, passages).tolist() for it in {inquiry.text, inquiry.in_context}}
+    return list(zip(scores[inquiry.text], scores[inquiry.in_context], strict=True))
+
+
+def _preference(inquiry: Inquiry, node: Node) -> float:
     """A question about annual leave belongs under "Annual leave", more than under "Advanced annual leave"."""
     heading = (node.heading if node.heading.text else node.title).hiding(node.hidden)
     words = set(stems(re.sub(r"\([^()]*\)", "", heading.rpartition(" > ")[2])))
-    return bool(words) and words <= inquiry.stems.union(stems(inquiry.topic))
-
-
-def _relevance(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[float]:
-    relevance: list[float] = []
-    for places, good_enough in _ROUNDS:
-        passages = [node.searchable_text for node in nodes[places]]
-        logits = models.reranker.score(inquiry.text, passages)
-        if inquiry.topic:  # earlier turns can lift a passage, but cannot carry it alone
-            logits = np.maximum(logits, (logits + models.reranker.score(inquiry.in_context, passages)) / 2)
-        relevance += logits.tolist()
-        if len(relevance) == len(nodes) or max(relevance) > good_enough:
-            break
-    return relevance
+    topic = set(stems(inquiry.topic))
+    astray = len(topic.difference(stems(node.searchable_text))) / len(topic) if topic else 0
+    is_own = bool(words) and words <= inquiry.stems | topic
+    return _OWN_SECTION * is_own - _OFF_TOPIC * astray * (2 if inquiry.pronoun else 1)
 
 
 def _read(
-    models: "Models", inquiry: Inquiry, node: Node, place: int, relevance: float, promise: float
+    models: "Models", inquiry: Inquiry, node: Node, lead: float, carried: float, preference: float
 ) -> Finding:
-    [span] = models.reader.spans(inquiry.text, [node.searchable_text])
-    layout = Layout(node.body, node.hidden)
-    heading = node.searchable_text.removesuffix(layout.text)
+    """`carried` is how much of the reranker's logit is owed to earlier turns."""
+    text, layout = node.searchable_text, Layout(node.body, node.hidden)
+    heading = text.removesuffix(layout.text)
+    [span] = models.reader.spans(inquiry.in_context, [text])
+    hints = _hints(inquiry, node, layout, heading)
+    for place, piece in enumerate(layout.pieces):
+        if place in hints and piece.overlaps(range(span.start - len(heading), span.end - len(heading))):
+            hints[place] += (span.margin > _GUESSING) + 3 * (span.margin > _SURE and piece.kind != "row")
+    places = sorted(hints, key=lambda place: -hints[place])[:_MOST_PIECES]
+    logits = models.reranker.score(
+        inquiry.in_context, [heading + layout.in_place(n) for n in places]
+    ).tolist()
+    embedder = models.local_embedder
+    likeness = float(np.dot(embedder.embed_query(inquiry.in_context), embedder.embed_documents([text])[0]))
+    lacks_name = not inquiry.names.issubset(stems(text))
     # The reader learnt from facts in running prose. Elsewhere it often finds no answer where there is one.
     is_at_home = inquiry.wants_fact and all(piece.kind == "prose" for piece in layout.pieces)
-    answer = range(span.start - len(heading), span.end - len(heading))
-    lacks_name = not inquiry.names.issubset(stems(node.searchable_text))
     return Finding(
-        place,
-        heading,
+        node,
         layout,
-        relevance,
-        promise,
-        span.margin,
-        answer,
-        lacks_name,
-        "fact" if is_at_home else "open",
+        {place: logit + hints[place] for place, logit in zip(places, logits, strict=True)},
+        Signals(max(logits, default=0) - carried, lead, span.margin, likeness, lacks_name),
+        preference,
+        is_at_home and span.margin < (_DENIES_WITHOUT_NAME if lacks_name else _DENIES),
     )
+
+
+def _hints(inquiry: Inquiry, node: Node, layout: Layout, heading: str) -> dict[int, float]:
+    """For each statement that could be the answer: the question's rarer words in it, and its place."""
+    pieces, asked = layout.pieces, set(stems(inquiry.in_context))
+    shared = [sorted(asked.intersection(stems(layout.in_place(n)))) for n in range(len(pieces))]
+    counts = Counter(stem for some in shared for stem in some)
+    in_heading = set(stems(heading))
+
+    def hint(place: int) -> float:
+        words = sum((0.3 if stem in in_heading else 1) / math.sqrt(counts[stem]) for stem in shared[place])
+        earliness = 1 - place / len(pieces)  # a section tends to open with its main point
+        return words + earliness - 2 * layout.is_example(place)
+
+    return {
+        place: hint(place)
+        for place, piece in enumerate(pieces)
+        if piece.is_statement
+        and not inquiry.is_about_another(node.body.slice(piece.start, piece.end), node.hidden)
+    }

@@ -63,9 +63,10 @@ class Layout:
         return self._with_sentences(index, wants_steps)
 
     def in_place(self, index: int) -> str:
-        """A piece as a model should see it: an item after its lead-in, and a row after its header."""
+        """A piece as a model should see it: after its lead-in, its header or its question."""
         piece, run = self.pieces[index], self._run(index)
-        before = {"item": self._lead_in(run[0]), "row": run[:1]}.get(piece.kind, [])
+        asked = [index - 1] if index and self.pieces[index - 1].is_question else []
+        before = {"item": self._lead_in(run[0]), "row": run[:1]}.get(piece.kind, asked)
         return " ".join(self.pieces[place].text for place in dict.fromkeys([*before, index]))
 
     def is_example(self, index: int) -> bool:

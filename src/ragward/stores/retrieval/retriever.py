@@ -8,10 +8,13 @@ import numpy as np
 
 from ragward.stores.indexes.base import Index, SearchScope
 from ragward.stores.keyed_terms import TermLookup
+from ragward.stores.retrieval.codes import code_terms
 from ragward.stores.retrieval.duplicates import distinct_first
 from ragward.stores.retrieval.fusion import RankedSearch, fuse
 from ragward.stores.retrieval.settings import RetrieverSettings
 from ragward.stores.retrieval.source import NodeSource, ScoredNode
+from ragward.stores.retrieval.spelling import corrected, corrections
+from ragward.stores.retrieval.synonyms import with_synonyms
 from ragward.stores.terms import index_terms, stems
 
 if TYPE_CHECKING:
@@ -35,11 +38,14 @@ class Retriever:
         settings: RetrieverSettings,
         embed_as: Callable[[str], str] = str,
         keyed_terms: TermLookup = lambda terms: {},
+        local_embedder: "Embedder | None" = None,
     ) -> None:
         """`embed_as` gives what the embedder is sent in place of a question or an earlier turn.
 
-        `keyed_terms` finds the personal data that the caller may see.
+        `keyed_terms` finds the personal data that the caller may see. `local_embedder` tells words from
+        typos where `embedder` is remote.
         """
+        self._count_tokens = (local_embedder or embedder).count_tokens
         self._embed_as = embed_as
         self._keyed_terms = keyed_terms
         self._index = index
@@ -58,20 +64,31 @@ class Retriever:
         """The best nodes, best first. `history` is the user's earlier turns, oldest first."""
         if scope.is_empty:
             return []
-        mode, rerank = self._settings.mode, self._settings.rerank
+        rerank = self._settings.rerank
         top_k = top_k or self._settings.top_k
         turns = [turn for turn in reversed(history) if turn.strip()][: len(TURN_WEIGHTS)]
-        searches = [] if mode == "keyword" else [self._by_meaning(question, turns, scope)]
-        searches += [] if mode == "vector" else self._by_words(question, turns, scope)
-        ranked = fuse(searches, source, max(top_k, rerank, LEAST_DEPTH))
+        depth = max(top_k, rerank, LEAST_DEPTH)
+        ranked = fuse(self._searches([question, *turns], scope, {}), source, depth)
+        if typos := corrections(question, (it.node.searchable_text for it in ranked), self._count_tokens):
+            ranked = fuse(self._searches([question, *turns], scope, typos), source, depth)
         if rerank and len(ranked) > 1:
-            ranked[:rerank] = self._reranked(question, ranked[:rerank])
+            ranked[:rerank] = self._reranked(corrected(question, typos), ranked[:rerank])
         return distinct_first(ranked, top_k)
 
-    def _by_meaning(self, question: str, turns: Sequence[str], scope: SearchScope) -> RankedSearch:
-        vector = self._embedder.embed_query(self._embed_as(question))
-        for weight, turn in zip(TURN_WEIGHTS, turns, strict=False):
-            vector = vector + np.float32(weight) * self._embedder.embed_query(self._embed_as(turn))
+    def _searches(self, turns: list[str], scope: SearchScope, typos: Mapping[str, str]) -> list[RankedSearch]:
+        """The question comes first among the turns."""
+        mode, synonyms = self._settings.mode, self._settings.synonyms
+        # A correction is a word of a passage, which a remote embedder may have no right to receive.
+        sendable = {} if self._embedder.is_remote else typos
+        embedded = [with_synonyms(corrected(self._embed_as(turn), sendable), synonyms) for turn in turns]
+        question, *earlier = (with_synonyms(corrected(turn, typos), synonyms) for turn in turns)
+        searches = [] if mode == "keyword" else [self._by_meaning(embedded, scope)]
+        return searches + ([] if mode == "vector" else self._by_words(question, earlier, scope))
+
+    def _by_meaning(self, turns: Sequence[str], scope: SearchScope) -> RankedSearch:
+        vector = self._embedder.embed_query(turns[0])
+        for weight, turn in zip(TURN_WEIGHTS, turns[1:], strict=False):
+            vector = vector + np.float32(weight) * self._embedder.embed_query(turn)
         vector = vector / np.linalg.norm(vector)
         return RankedSearch(
             partial(self._index.search_vector, vector, scope), 1 - self._settings.keyword_weight
@@ -82,7 +99,7 @@ class Retriever:
 
         Apart, a long history cannot drown a change of subject, nor can chance phrases drown a long question.
         """
-        queries = [_distinct(index_terms(question))]
+        queries = [_distinct([*index_terms(question), *code_terms(question)])]
         words = [stem for text in (question, *turns) for stem in stems(text)]
         if turns or len(words) >= LONG_QUESTION:
             queries.append(_distinct(words))

@@ -1,12 +1,14 @@
 """How nodes are found. A change takes effect without ingesting again."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from ragward.common.strict import StrictModel
 
 MOST_RESULTS = 100
+
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 
 
 class RetrieverSettings(StrictModel):
@@ -27,4 +29,8 @@ class RetrieverSettings(StrictModel):
         ge=1,
         le=MOST_RESULTS,
         description="How many nodes a request gets unless it says otherwise.",
+    )
+    synonyms: tuple[Annotated[tuple[Phrase, ...], Field(min_length=2)], ...] = Field(
+        default=(),
+        description='Groups of words, phrases and acronyms that mean the same: `[["PTO", "annual leave"]]`.',
     )
