@@ -68,11 +68,14 @@ def test_a_server_reaches_only_its_llm_refuses_floods_under_a_cap_and_drains(wor
 
 
 @pytest.mark.parametrize(
-    "archive", sorted((ROOT / "tests" / "released").glob("*.tar.gz")), ids=lambda path: path.name
+    "archive", sorted((ROOT / "tests" / "released").glob("[0-9]*")), ids=lambda path: path.name
 )
-def test_a_released_workspace_opens_whole(archive, tmp_path, models, cli):
-    with tarfile.open(archive) as packed:
-        packed.extractall(tmp_path, filter="data")
+def test_a_released_workspace_or_backup_opens_whole(archive, tmp_path, models, cli):
+    if archive.suffix == ".zip":
+        cli("restore", archive)
+    else:
+        with tarfile.open(archive) as packed:
+            packed.extractall(tmp_path, filter="data")
     cli("audit", "verify")
     with running_gateway(cli.home, models) as gateway:
         assert gateway.ask(ABOUT_LEAVE)["citations"][0]["document_id"] == "leave"

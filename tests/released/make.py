@@ -1,8 +1,10 @@
-"""Packs a workspace as this version stores it: `python -m tests.released.make`.
+"""Packs a workspace and its backup as this version stores them: `python -m tests.released.make`.
 
 Add one whenever the stored format changes, and never replace an old one. Its key guards nothing.
 """
 
+import subprocess
+import sys
 import tarfile
 import tempfile
 from importlib.metadata import version
@@ -24,6 +26,8 @@ def main():
             gateway.ok("POST", "/v1/feedback", json=feedback)
         with tarfile.open(Path(__file__).with_name(f"{version('ragward')}.tar.gz"), "x:gz") as archive:
             archive.add(folder, "workspace")
+        backup = Path(__file__).resolve().with_name(f"{version('ragward')}.zip")
+        subprocess.run([sys.executable, "-m", "ragward", "backup", backup], cwd=folder, check=True)
 
 
 if __name__ == "__main__":
