@@ -110,9 +110,11 @@ def parse_yaml(text: str, name: str, *, typed: bool = False) -> Any:
 def read_lines(path: Path) -> Iterator[tuple[str, str]]:
     """Stream a file's non-blank lines, each after its place (`FILE line N`)."""
     try:
-        with path.open("rb") as raw:
-            encoding = unicode_encoding(raw.peek())
-            for number, line in enumerate(io.TextIOWrapper(raw, encoding, "surrogateescape"), start=1):
+        with (
+            path.open("rb") as raw,
+            io.TextIOWrapper(raw, unicode_encoding(raw.peek()), "surrogateescape") as text,
+        ):
+            for number, line in enumerate(text, start=1):
                 if content := line.lstrip("\ufeff").strip():
                     yield f"{path} line {number}", content
     except OSError as error:

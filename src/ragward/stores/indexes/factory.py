@@ -1,6 +1,7 @@
 """Opens the index that the settings name."""
 
 import re
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,7 +20,8 @@ def open_index(
     if settings.backend == "weaviate":
         if find_spec("weaviate") is None:
             raise ConfigurationError('The Weaviate index needs its client: pip install ".[weaviate]"')
-        from ragward.stores.indexes.weaviate import WeaviateIndex
+        with warnings.catch_warnings():  # importing the client turns on every warning of every library
+            from ragward.stores.indexes.weaviate import WeaviateIndex
 
         return WeaviateIndex(settings, name, dimensions)
     if settings.backend == "pgvector":
