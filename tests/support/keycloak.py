@@ -58,6 +58,9 @@ class Keycloak:
         web["attributes"]["post.logout.redirect.uris"] += f"##{url}/"
         self.admin("PUT", f"/clients/{web['id']}", web)
 
+    def password(self, user):
+        return self.secret
+
     def sign_in(self, authorization_url, user):
         """Fill in the sign-in form, and give the parameters that Keycloak sends back to the client."""
         import httpx2
@@ -67,7 +70,7 @@ class Keycloak:
             action = html.unescape(re.search(r'<form [^>]*action="([^"]+)"', reply.text)[1])
             # Its cookies are Secure, which browsers send to loopback and httpx does not.
             cookies = {"Cookie": "; ".join(f"{name}={value}" for name, value in reply.cookies.items())}
-            form = {"username": user, "password": self.secret}
+            form = {"username": user, "password": self.password(user)}
             reply = httpx2.post(action, data=form, headers=cookies, timeout=120)
         return dict(httpx2.URL(reply.headers["location"]).params)
 
@@ -93,16 +96,21 @@ class Keycloak:
         return granted.json()
 
 
-@contextmanager
-def running_keycloak(folder):
-    import httpx2
-
+def copy_of_keycloak(folder):
+    """Keycloak keeps its data inside the distribution."""
     program = shutil.which("kc.sh") or pytest.skip("no Keycloak: put its distribution's `bin` folder on PATH")
-    # A copy, since Keycloak keeps its data inside the distribution.
     home = shutil.copytree(Path(program).resolve().parents[1], folder / "keycloak")
     shutil.rmtree(home / "data", ignore_errors=True)
     (home / "data/import").mkdir(parents=True)
     shutil.copy(REALM_FILE, home / "data/import")
+    return home
+
+
+@contextmanager
+def running_keycloak(folder):
+    import httpx2
+
+    home = copy_of_keycloak(folder)
     [port], log = free_ports(1), folder / "keycloak.log"
     keycloak = Keycloak(f"http://127.0.0.1:{port}", secrets.token_hex(16))
     names = ["KC_BOOTSTRAP_ADMIN_PASSWORD", *re.findall(r"\$\{(\w+)\}", REALM_FILE.read_text())]

@@ -5,6 +5,7 @@ loopback, so connections can come in and none can go out.
 """
 
 import asyncio
+import ctypes
 import fcntl
 import itertools
 import json
@@ -14,7 +15,9 @@ import socket
 import struct
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 _IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 _UNSHARE = ["unshare", "--net", *([] if _IS_ROOT else ["--user", "--map-root-user"])]
@@ -48,6 +51,18 @@ class Namespace:
         user = [] if _IS_ROOT else ["--user", "--preserve-credentials"]
         enter = ["nsenter", f"--target={self._relay.pid}", "--net", *user, "setpriv", "--pdeathsig=KILL"]
         return subprocess.Popen([*enter, *command], **options)
+
+    def call(self, function):
+        """Call it on a thread that is inside, with whatever that thread starts. Needs root."""
+
+        def enter():
+            with Path(f"/proc/{self._relay.pid}/ns/net").open() as inside:
+                if ctypes.CDLL(None).setns(inside.fileno(), 0):
+                    raise RuntimeError("Cannot enter the network namespace.")
+            return function()
+
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(enter).result()
 
     def close(self):
         self._relay.communicate()
