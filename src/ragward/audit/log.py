@@ -93,8 +93,7 @@ class AuditLog:
             mentions.c.sensitivity.in_(list(levels)),
             mentions.c.time >= microseconds(since),
         )
-        with self.database.read(PART) as connection:
-            return set(connection.scalars(shown.distinct()))
+        return {row.document_id for row in self.database.rows(shown.distinct(), PART)}
 
     def close(self) -> None:
         """Commit what is waiting, and refuse what comes later."""

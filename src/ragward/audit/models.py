@@ -22,8 +22,7 @@ def record_model(audit: AuditLog, facts: Mapping[str, Any]) -> None:
         .where(entries.c.actor == _ACTOR, entries.c.kind == "model")
         .order_by(entries.c.seq.desc())
     )
-    with audit.database.read(PART) as connection:
-        earlier = (json.loads(body)["facts"] for body in connection.scalars(latest.limit(100)).all())
+    earlier = (json.loads(row.body)["facts"] for row in audit.database.rows(latest.limit(100), PART))
     if next((it for it in earlier if it["role"] == facts["role"]), None) != facts:
         # Not waited for: a model can be opened inside a write transaction.
         audit.submit(Event("model", _ACTOR, new_request_id(), facts=facts))

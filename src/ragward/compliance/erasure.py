@@ -22,7 +22,7 @@ from ragward.ingestion.indexer import Indexer
 from ragward.ingestion.ingestor import Ingestor
 from ragward.policies.principals import composed
 from ragward.stores.database import Database
-from ragward.stores.documents import Documents, find_documents
+from ragward.stores.documents import Documents
 from ragward.stores.sweep import sweep_vectors
 from ragward.stores.versions import IndexVersion
 from ragward.stores.writes import forget_held
@@ -103,8 +103,7 @@ def _check_erasable(log: AuditLog, document_id: str) -> None:
 
 def is_known(log: AuditLog, document_id: str) -> bool:
     named = select(mentions.c.seq).filter_by(document_id=searchable(document_id)).limit(1)
-    with log.database.read(PART) as connection:
-        return connection.scalar(named) is not None or bool(find_documents(connection, [document_id]))
+    return log.database.scalar(named, PART) is not None or bool(Documents(log.database).get(document_id))
 
 
 def _shred(log: AuditLog, connection: Connection, chosen: ColumnElement[bool]) -> ErasureStep:

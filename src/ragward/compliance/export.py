@@ -23,23 +23,19 @@ _PLAIN_COLUMNS = ("seq", "time", "kind", "actor", "request_id", "outcome", "inte
 def signed_range(log: AuditLog, filters: AuditFilters) -> Iterator[str]:
     """An unbroken stretch of the chain, closed by a checkpoint. Damage stops it unsigned."""
     ends = select(func.min(entries.c.seq), func.max(entries.c.seq)).where(*entry_conditions(filters))
-    with log.database.read(PART) as connection:
-        first, last = connection.execute(ends).one()
+    [(first, last)] = log.database.rows(ends, PART)
     if first is None:
         return
     seq, previous = first, ""
-    while seq <= last:
-        page = STORED.where(records.c.seq.between(seq, last)).order_by(records.c.seq).limit(500)
-        with log.database.read(PART) as connection:
-            rows = connection.execute(page).all()
-        if not rows:
-            raise damaged(seq)
+    for rows in log.database.pages(STORED.where(records.c.seq.between(first, last)), "seq", PART):
         for row in rows:
             body = intact_body(row, log.vault)
             if body is None or row.seq != seq or previous not in ("", body["previous"]):
                 raise damaged(seq)
             yield canonical(body | {"hash": row.hash}) + "\n"
             seq, previous = seq + 1, row.hash
+    if seq <= last:
+        raise damaged(seq)
     yield canonical({"checkpoint": Signer(log).sign(last, previous, first).model_dump()}) + "\n"
 
 

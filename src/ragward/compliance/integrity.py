@@ -35,8 +35,7 @@ class Integrity:
 
     def state(self, auditor: Auditor) -> dict[str, Any]:
         ends = select(*(select(end(records.c.seq)).scalar_subquery() for end in (func.min, func.max)))
-        with self._log.database.read(PART) as connection:
-            first, last = connection.execute(ends).one()
+        [(first, last)] = self._log.database.rows(ends, PART)
         checkpoint = newest_checkpoint(self._folder)
         verified = AuditSearch(self._log, auditor).newest(AuditFilters(kind="verification"), 1)
         return {

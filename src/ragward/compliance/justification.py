@@ -77,12 +77,11 @@ def _ruling(policy: Policy, subjects: frozenset[str], action: str, label: Label)
 def _published(log: AuditLog, version: int) -> Policy | None:
     """None if the stored text is not the one whose publication is on record."""
     publications = STORED.where(records.c.seq.in_(select(entries.c.seq).filter_by(kind="policy")))
-    with log.database.read(PART) as connection:
-        stored = connection.execute(select(policies).filter_by(version=version)).first()
-        bodies = [intact_body(row, log.vault) for row in connection.execute(publications)]
+    stored = log.database.rows(select(policies).filter_by(version=version), PART)
+    bodies = [intact_body(row, log.vault) for row in log.database.rows(publications, PART)]
     recorded = {
         body["facts"]["digest"] for body in bodies if body and body["facts"].get("policy_version") == version
     }
-    if stored is None or recorded - {digest(stored.text)}:
+    if not stored or recorded - {digest(stored[0].text)}:
         return None
-    return Policy(stored.text, Levels(tuple(stored.levels)))
+    return Policy(stored[0].text, Levels(tuple(stored[0].levels)))

@@ -34,9 +34,7 @@ def signed_in_users(log: AuditLog) -> Iterator[Principal]:
 def _latest_requests(log: AuditLog, name: str | None = None) -> Iterator[tuple[Principal, Body]]:
     latest = select(func.max(entries.c.seq)).where(entries.c.kind.in_(["query", "search"]))
     latest = latest.where(entries.c.actor == searchable(name)) if name else latest.group_by(entries.c.actor)
-    with log.database.read(PART) as connection:
-        rows = connection.execute(STORED.where(records.c.seq.in_(latest))).all()
-    for row in rows:
+    for row in log.database.rows(STORED.where(records.c.seq.in_(latest)), PART):
         if (body := intact_body(row, log.vault)) and (principal := principal_of(body)):
             yield principal, body
 

@@ -1,11 +1,9 @@
 """Expiring old text and old records. Each step leaves a record, by which verification tells it from theft."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Select, delete, func, select
+from sqlalchemy import delete, func, select
 
 from ragward.audit.events import DocumentRef, Event, new_request_id
 from ragward.audit.log import AuditLog
@@ -15,6 +13,7 @@ from ragward.audit.stored import STORED, damaged, intact_body
 from ragward.audit.tables import entries, mentions, records
 from ragward.audit.vault import PART
 from ragward.audit.verify import RETENTION_LOCK
+from ragward.stores.database import Query
 from ragward.stores.writes import forget_held
 
 _STEP = 2000  # records in one transaction, during which answers wait
@@ -61,9 +60,8 @@ def _shred_texts(log: AuditLog, actor: str, cutoff: datetime) -> int:
 def _remove_records(log: AuditLog, actor: str, cutoff: datetime) -> int:
     """Only from the start of the chain, so removal stops at the first record that is young or held."""
     kept = (entries.c.time >= microseconds(cutoff)) | is_held(log.settings)
-    with log.database.read(PART) as connection:
-        end = connection.scalar(select(func.max(entries.c.seq))) or 0
-        first_kept = connection.scalar(select(func.min(entries.c.seq)).where(kept)) or end + 1
+    end = log.database.scalar(select(func.max(entries.c.seq)), PART) or 0
+    first_kept = log.database.scalar(select(func.min(entries.c.seq)).where(kept), PART) or end + 1
     expired = select(records.c.seq).where(records.c.seq < first_kept).order_by(records.c.seq)
     total = 0
     while seqs := _expired(log, expired, cutoff):
@@ -75,14 +73,13 @@ def _remove_records(log: AuditLog, actor: str, cutoff: datetime) -> int:
     return total
 
 
-def _expired(log: AuditLog, candidates: Select[*tuple[Any, ...]], cutoff: datetime) -> Sequence[int]:
+def _expired(log: AuditLog, candidates: Query, cutoff: datetime) -> list[int]:
     """The next step's records. Their sealed times decide, or backdating one would have us destroy it."""
-    with log.database.read(PART) as connection:
-        seqs: Sequence[int] = connection.scalars(candidates.limit(_STEP)).all()
-        for row in connection.execute(STORED.where(records.c.seq.in_(seqs))).all():
-            body = intact_body(row, log.vault)
-            if body is None or body["time"] >= timestamp(cutoff):
-                raise damaged(row.seq)
+    seqs = [row.seq for row in log.database.rows(candidates.limit(_STEP), PART)]
+    for row in log.database.rows(STORED.where(records.c.seq.in_(seqs)), PART):
+        body = intact_body(row, log.vault)
+        if body is None or body["time"] >= timestamp(cutoff):
+            raise damaged(row.seq)
     return seqs
 
 

@@ -35,17 +35,11 @@ class AuditSearch:
     def oldest_first(self, filters: AuditFilters) -> Iterator[Body]:
         """All that match at the start, holding no connection between pages."""
         query, seq = self._matching(filters)
-        with self._log.database.read(PART) as connection:
-            query = query.where(seq <= (connection.scalar(select(func.max(entries.c.seq))) or 0))
-        after = 0
-        while True:
+        end = self._log.database.scalar(select(func.max(entries.c.seq)), PART) or 0
+        for page in self._log.database.pages(query.where(seq.between(1, end)), "seq", PART):
             with self._log.database.read(PART) as connection:
-                seqs = connection.scalars(query.where(seq > after).order_by(seq).limit(500)).all()
-                views = self._views(connection, seqs)
-            if not seqs:
-                return
+                views = self._views(connection, [row.seq for row in page])
             yield from views
-            after = seqs[-1]
 
     def timeline(self, request_id: str) -> list[Body]:
         """One request's records with their text, which stays shut unless all its documents are in scope."""
@@ -72,11 +66,10 @@ class AuditSearch:
             .order_by(latest.desc())
             .limit(_MAX_VIEWERS)
         )
-        with self._log.database.read(PART) as connection:
-            return [
-                {"actor": actor, "requests": requests, "first": time_of(first), "last": time_of(last)}
-                for actor, requests, first, last in connection.execute(query)
-            ]
+        return [
+            {"actor": actor, "requests": requests, "first": time_of(first), "last": time_of(last)}
+            for actor, requests, first, last in self._log.database.rows(query, PART)
+        ]
 
     def _matching(self, filters: AuditFilters) -> tuple[Select[Any], ColumnElement[int]]:
         """The numbers of the matching records, and the column to order them by."""
@@ -156,8 +149,6 @@ def _within_scope(view: Body, hidden: set[tuple[int, int]], partial: bool) -> Bo
 
 def _hidden_mentions(auditor: Auditor, connection: Connection, seqs: Iterable[int]) -> set[tuple[int, int]]:
     """Each as a record's number and a position among its documents."""
-    if auditor.sees_everything:
-        return set()
     hidden = select(mentions.c.seq, mentions.c.position).where(~auditor.sees_mention())
     return {
         (seq, position)

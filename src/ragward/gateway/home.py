@@ -67,9 +67,7 @@ def write_starter_files(home: Path, languages: Sequence[str] = (ENGLISH,)) -> No
 
 def open_keyring(path: Path, database: Database) -> Keyring:
     """A new database takes the key at `path`, or a new one. From then on no other key opens it."""
-    with database.read() as connection:
-        expected = connection.scalar(FINGERPRINT)
-    if expected is None:
+    if (expected := database.scalar(FINGERPRINT)) is None:
         with database.write(CATALOG_LOCK) as connection:
             if (expected := connection.scalar(FINGERPRINT)) is None:
                 if not path.exists():

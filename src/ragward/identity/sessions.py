@@ -60,8 +60,7 @@ class SessionStore:
         query = select(browser_sessions.c.sealed).where(
             browser_sessions.c.id == self._id(cookie), browser_sessions.c.expires_at > int(time.time())
         )
-        with self._database.read("identity") as connection:
-            sealed = connection.scalar(query)
+        sealed = self._database.scalar(query, "identity")
         return None if sealed is None else Session(**json.loads(self._cipher.decrypt(sealed)))
 
     def claim_renewal(self, cookie: str, seconds: int) -> bool:

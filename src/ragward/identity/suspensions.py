@@ -19,8 +19,7 @@ class Suspensions:
         self._database = database
 
     def includes(self, user: str) -> bool:
-        with self._database.read("identity") as connection:
-            return connection.scalar(_LOOK_UP, {"user": composed(user)}) is not None
+        return self._database.scalar(_LOOK_UP, "identity", user=composed(user)) is not None
 
     def suspend(self, user: str) -> bool:
         """Also ends the user's browser sessions. False if they were suspended already."""
@@ -38,6 +37,5 @@ class Suspensions:
 
     def all(self) -> dict[str, datetime]:
         """Each suspended user, and since when."""
-        with self._database.read("identity") as connection:
-            rows = connection.execute(select(suspensions).order_by(suspensions.c.user_id))
-            return {row.user_id: datetime.fromtimestamp(row.since, UTC) for row in rows}
+        rows = self._database.rows(select(suspensions).order_by(suspensions.c.user_id), "identity")
+        return {row.user_id: datetime.fromtimestamp(row.since, UTC) for row in rows}

@@ -22,12 +22,10 @@ class KnownSources:
     home: str
 
     def all(self) -> dict[str, Options]:
-        with self.database.read() as connection:
-            rows = connection.execute(select(sources).order_by(sources.c.source))
-            return {
-                source: Options(Access.model_construct(**kept["access"]), kept["prefix"], kept.get("home"))
-                for source, kept in rows
-            }
+        return {
+            source: Options(Access.model_construct(**kept["access"]), kept["prefix"], kept.get("home"))
+            for source, kept in self.database.rows(select(sources).order_by(sources.c.source))
+        }
 
     def remember(self, source: str, options: Options | None) -> None:
         """None forgets the source."""

@@ -18,13 +18,8 @@ def mark_content(detector: PiiDetector, content: Content) -> MarkedContent:
 
 
 def unmarked(content: MarkedContent) -> Content:
-    def plain(value: Scalar | tuple[MarkedText, ...]) -> MetadataValue:
-        if isinstance(value, tuple):
-            return [item.text for item in value]
-        return value.text if isinstance(value, MarkedText) else value
-
     sections = tuple(Section(part.body.text, (part.heading.text,), part.page) for part in content.sections)
-    return Content(content.title.text, sections, {name: plain(v) for name, v in content.metadata.items()})
+    return Content(content.title.text, sections, content.plain_metadata(lambda marked: marked.text))
 
 
 def _texts(content: Content) -> Iterator[str]:

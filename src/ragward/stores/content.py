@@ -40,14 +40,12 @@ class MarkedContent:
         yield from (value for _, value in self.fields() if isinstance(value, MarkedText))
 
     def plain_metadata(self, show: Callable[[MarkedText], str]) -> dict[str, Any]:
-        return {
-            name: list(map(show, it))
-            if isinstance(it, tuple)
-            else show(it)
-            if isinstance(it, MarkedText)
-            else it
-            for name, it in self.metadata.items()
-        }
+        def plain(value: Scalar | tuple[MarkedText, ...]) -> Any:
+            if isinstance(value, tuple):
+                return list(map(show, value))
+            return show(value) if isinstance(value, MarkedText) else value
+
+        return {name: plain(value) for name, value in self.metadata.items()}
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -85,8 +83,6 @@ class Contents:
     def held(self, document_id: str) -> list[dict[str, object]]:
         """The revisions that a legal hold has kept, the oldest first, with nothing masked."""
         query = select(held_revisions).filter_by(document_id=composed(document_id)).order_by("until")
-        with self._database.read() as connection:
-            rows = connection.execute(query).all()
         return [
             {
                 "revision": row.revision,
@@ -98,13 +94,12 @@ class Contents:
                     for part in content.sections
                 ],
             }
-            for row in rows
+            for row in self._database.rows(query)
             for content in [MarkedContent.from_json(row.content)]
         ]
 
     def _first(self, *conditions: ColumnElement[bool]) -> MarkedContent | None:
-        with self._database.read() as connection:
-            stored = connection.scalar(select(contents.c.content).join(documents).where(*conditions).limit(1))
+        stored = self._database.scalar(select(contents.c.content).join(documents).where(*conditions).limit(1))
         return None if stored is None else MarkedContent.from_json(stored)
 
 

@@ -1,7 +1,7 @@
 """Connections, transactions and locks, alike on SQLite and PostgreSQL."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from itertools import islice
@@ -9,7 +9,19 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, MetaData, Table, create_engine, event, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    MetaData,
+    Row,
+    Select,
+    Table,
+    create_engine,
+    event,
+    make_url,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
@@ -30,6 +42,8 @@ _LIBPQ_OPTIONS = {
 }
 
 Item = TypeVar("Item")
+Query = Select[*tuple[Any, ...]]
+Rows = Sequence[Row[*tuple[Any, ...]]]
 
 
 def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
@@ -51,17 +65,13 @@ class Database:
             parsed = URL.create("sqlite", database=str(url)) if isinstance(url, Path) else make_url(url)
         except (ArgumentError, ValueError):
             raise ConfigurationError("[database] url is not a URL like postgresql+psycopg://...") from None
-        backend = parsed.get_backend_name()
-        if parsed.drivername in ("sqlite", "sqlite+pysqlite") and parsed.database not in (
-            None,
-            "",
-            ":memory:",
-        ):
+        is_file = parsed.database not in (None, "", ":memory:")
+        if parsed.drivername in ("sqlite", "sqlite+pysqlite") and is_file:
             self.file: Path | None = Path(str(parsed.database))
             self.engine = _sqlite_engine(parsed)
             self._writers = threading.Lock()  # threads queue here, so only other processes poll the file
             self._write_file_lock = self._file_lock("write")
-        elif backend == "postgresql":
+        elif parsed.get_backend_name() == "postgresql":
             self.file = None
             self.engine = _postgres_engine(parsed.set(drivername="postgresql+psycopg"))
         else:
@@ -72,6 +82,22 @@ class Database:
         """Each statement sees all that was committed before it."""
         with _translated(part), self.engine.connect() as connection:
             yield connection
+
+    def rows(self, query: Executable, part: str = "catalog", **values: object) -> Rows:
+        with self.read(part) as connection:
+            return connection.execute(query, values).all()
+
+    def scalar(self, query: Query, part: str = "catalog", **values: object) -> Any:
+        """The first row's first value, or None."""
+        return next((row[0] for row in self.rows(query, part, **values)), None)
+
+    def pages(self, query: Query, key: str, part: str = "catalog") -> Iterator[Rows]:
+        """In order of a unique column, holding no connection between pages."""
+        column = query.selected_columns[key]
+        rest = query = query.order_by(column).limit(500)
+        while page := self.rows(rest, part):
+            yield page
+            rest = query.where(column > getattr(page[-1], key))
 
     @contextmanager
     def write(

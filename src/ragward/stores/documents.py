@@ -53,7 +53,7 @@ def find_documents(connection: Connection, ids: Iterable[str]) -> dict[str, Docu
     return found
 
 
-def _document(row: Row[Any]) -> DocumentRecord:
+def _document(row: Row[*tuple[Any, ...]]) -> DocumentRecord:
     return DocumentRecord(
         row.id,
         row.revision,
@@ -82,8 +82,7 @@ class Documents:
             return find_documents(connection, ids)
 
     def count(self) -> int:
-        with self._database.read() as connection:
-            return connection.execute(select(func.count()).select_from(documents)).scalar_one()
+        return int(self._database.scalar(select(func.count()).select_from(documents)))
 
     def all(self) -> Iterator[DocumentRecord]:
         return self._stream()
@@ -111,9 +110,8 @@ class Documents:
         """Those of each document's nodes, by the document's key."""
         pairs = select(nodes.c.document_key, nodes.c.label_key).where(nodes.c.label_key.is_not(None))
         found: dict[str, set[str]] = {key: set() for key in keys}
-        with self._database.read() as connection:
-            for key, label_key in connection.execute(pairs.where(nodes.c.document_key.in_(found)).distinct()):
-                found[key].add(label_key)
+        for key, label_key in self._database.rows(pairs.where(nodes.c.document_key.in_(found)).distinct()):
+            found[key].add(label_key)
         return found
 
     def raised_nodes(self, document_id: str) -> dict[str, int]:
@@ -123,17 +121,8 @@ class Documents:
             .where(nodes.c.document_key == document_key(document_id), nodes.c.has_identifiers)
             .group_by(nodes.c.label_key)
         )
-        with self._database.read() as connection:
-            return {key: count for key, count in connection.execute(query) if key}
+        return {key: count for key, count in self._database.rows(query) if key}
 
     def _stream(self, *conditions: ColumnElement[bool]) -> Iterator[DocumentRecord]:
-        """In order of id, a page at a time, holding no connection between pages."""
-        after = ""
-        while True:
-            query = select(documents).where(documents.c.id > after, *conditions).order_by(documents.c.id)
-            with self._database.read() as connection:
-                page = [_document(row) for row in connection.execute(query.limit(500))]
-            if not page:
-                return
-            yield from page
-            after = page[-1].id
+        for page in self._database.pages(select(documents).where(*conditions), "id"):
+            yield from map(_document, page)

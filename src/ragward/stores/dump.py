@@ -8,7 +8,7 @@ import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from sqlalchemy import JSON, Connection, DateTime, LargeBinary, MetaData, Table,
 
 from ragward.stores.database import Database, batches
 from ragward.stores.migrations import revision, upgrade
+from ragward.stores.versions import in_utc
 
 
 @contextmanager
@@ -66,6 +67,4 @@ def load_rows(connection: Connection, table: Table, lines: Iterable[bytes]) -> i
 
 
 def _to_text(value: bytes | datetime) -> str:
-    if isinstance(value, datetime):  # SQLite keeps no zone, and Ragward writes UTC
-        return (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)).isoformat()
-    return base64.b64encode(value).decode()
+    return in_utc(value).isoformat() if isinstance(value, datetime) else base64.b64encode(value).decode()

@@ -68,8 +68,7 @@ class TermKey:
     ) -> dict[str, list[str]]:
         """Any word may be a name, so all are tried. Labels are many, so the catalog lists what exists."""
         asked = {self.hash(term): term for term in terms}
-        with database.read() as connection:
-            rows = connection.execute(_USABLE, {"version": version, "hashes": list(asked)}).all()
+        rows = database.rows(_USABLE, version=version, hashes=list(asked))
         found: dict[str, list[str]] = {}
         for term in map(KeyedTerm._make, rows):
             if may_reveal(term.entity, term.label_key):

@@ -1,12 +1,11 @@
 """Stored nodes, with no regard to who asks. Only enforcement may import this."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import bindparam, select
 
 from ragward.policies.principals import DENY_ONLY, deniable
-from ragward.stores.database import Database, batches
+from ragward.stores.database import Database, Rows, batches
 from ragward.stores.nodes import document_key
 from ragward.stores.tables import acl_names, documents, nodes
 
@@ -30,17 +29,13 @@ class NodeRows:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def by_id(self, node_ids: Iterable[str]) -> Sequence[Row[Any]]:
-        with self._database.read() as connection:
-            return [row for batch in batches(node_ids) for row in connection.execute(_BY_ID, {"ids": batch})]
+    def by_id(self, node_ids: Iterable[str]) -> Rows:
+        return [row for batch in batches(node_ids) for row in self._database.rows(_BY_ID, ids=batch)]
 
-    def of_document(self, document_id: str, chunking: str) -> Sequence[Row[Any]]:
-        with self._database.read() as connection:
-            return connection.execute(
-                _BY_DOCUMENT, {"key": document_key(document_id), "chunking": chunking}
-            ).all()
+    def of_document(self, document_id: str, chunking: str) -> Rows:
+        return self._database.rows(_BY_DOCUMENT, key=document_key(document_id), chunking=chunking)
 
-    def labels_of(self, keys: Iterable[str]) -> list[Row[Any]]:
+    def labels_of(self, keys: Iterable[str]) -> Rows:
         """A row for each label among a document's nodes, with the document's ACL."""
         with self._database.read() as connection:
             return [row for batch in batches(keys) for row in connection.execute(_LABELS, {"keys": batch})]
@@ -49,9 +44,6 @@ class NodeRows:
         """Each name costs an index a lookup, and most of a long list of groups are in no ACL."""
         if len(names) <= _FEW_NAMES:
             return names
-        with self._database.read() as connection:
-            queries = (
-                select(acl_names).where(acl_names.c.name.in_(batch)) for batch in batches(deniable(names))
-            )
-            used = {name for query in queries for name in connection.scalars(query)}
+        queries = (select(acl_names).where(acl_names.c.name.in_(batch)) for batch in batches(deniable(names)))
+        used = {row.name for query in queries for row in self._database.rows(query)}
         return frozenset(name for name in names if name.removeprefix(DENY_ONLY) in used)

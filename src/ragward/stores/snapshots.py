@@ -63,8 +63,8 @@ class Snapshots:
             raise PartFailedError("policy", "the published policy is damaged. Apply it again.") from error
 
     def _load_labels(self, _version: int) -> tuple[frozenset[Label], dict[str, Label]]:
-        with self._database.read("policy") as connection:
-            by_key = {row.key: Label.of(**row.label) for row in connection.execute(select(tables.labels))}
+        rows = self._database.rows(select(tables.labels), "policy")
+        by_key = {row.key: Label.of(**row.label) for row in rows}
         return frozenset(by_key.values()), by_key
 
 

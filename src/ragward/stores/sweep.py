@@ -1,35 +1,32 @@
 """Removing the nodes and vectors that no index version uses, in short transactions so that requests go on."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, false, or_, select
+from sqlalchemy import Column, ColumnElement, Connection, and_, delete, false, or_, select
 
 from ragward.stores.database import Database, batches
 from ragward.stores.tables import CATALOG_LOCK, nodes, vectors
 from ragward.stores.versions import list_versions
 
+_Test = Callable[[Connection], ColumnElement[bool]]
+
 
 def sweep_nodes(database: Database, spared_keys: Collection[str]) -> int:
     """A document's nodes go together, since a version cuts only the documents that have none."""
-    with database.read() as connection:
-        keys = set(
-            connection.scalars(select(nodes.c.document_key).where(_unused_node(connection)).distinct())
-        )
-    removed = 0
-    for batch in batches(keys.difference(spared_keys), 50):
-        with database.write(CATALOG_LOCK) as connection:
-            unused = delete(nodes).where(nodes.c.document_key.in_(batch), _unused_node(connection))
-            removed += connection.execute(unused).rowcount
-    return removed
+    return _sweep(database, nodes.c.document_key, _unused_node, spared_keys, 50)
 
 
 def sweep_vectors(database: Database) -> int:
+    return _sweep(database, vectors.c.text_hash, _unused_vector, (), 500)
+
+
+def _sweep(database: Database, key: Column[str], is_unused: _Test, spared: Collection[str], step: int) -> int:
     with database.read() as connection:
-        hashes = set(connection.scalars(select(vectors.c.text_hash).where(_unused_vector(connection))))
+        keys = set(connection.scalars(select(key).where(is_unused(connection)).distinct()))
     removed = 0
-    for batch in batches(hashes):
+    for batch in batches(keys.difference(spared), step):
         with database.write(CATALOG_LOCK) as connection:
-            unused = delete(vectors).where(vectors.c.text_hash.in_(batch), _unused_vector(connection))
+            unused = delete(key.table).where(key.in_(batch), is_unused(connection))
             removed += connection.execute(unused).rowcount
     return removed
 

@@ -11,12 +11,10 @@ from ragward.stores.tables import CATALOG_LOCK, nodes, vectors
 
 
 def load_vectors(database: Database, embedder: str, text_hashes: Iterable[str]) -> dict[str, Vector]:
-    found = {}
-    with database.read() as connection:
-        for batch in batches(set(text_hashes)):
-            query = select(vectors).where(vectors.c.embedder == embedder, vectors.c.text_hash.in_(batch))
-            for row in connection.execute(query):
-                found[row.text_hash] = np.frombuffer(row.vector, dtype="<f4")
+    found: dict[str, Vector] = {}
+    for batch in batches(set(text_hashes)):
+        query = select(vectors).where(vectors.c.embedder == embedder, vectors.c.text_hash.in_(batch))
+        found |= {row.text_hash: np.frombuffer(row.vector, dtype="<f4") for row in database.rows(query)}
     return found
 
 

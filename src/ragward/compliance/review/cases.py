@@ -54,8 +54,7 @@ class Cases:
         query = next((r for r in records if r["kind"] == "query" and "text" in r and r["intent"]), None)
         if query is None or query["outcome"] in ("error", "cancelled", "denied"):
             return None
-        with self.audit.database.read() as connection:
-            row = connection.execute(select(reviews).filter_by(request_id=request_id)).first()
+        row = next(iter(self.audit.database.rows(select(reviews).filter_by(request_id=request_id))), None)
         # The sealed record says what was decided; the table only finds it.
         decision = next((r for r in records if r["kind"] == "review" and r["outcome"] in DECISIONS), None)
         if decision and decision["outcome"] == "edited" and "text" not in decision:
@@ -97,8 +96,5 @@ class Cases:
         connection.execute(insert.on_conflict_do_update(index_elements=["request_id"], set_=values))
 
     def _where(self, condition: ColumnElement[bool]) -> Iterator[Case]:
-        with self.audit.database.read() as connection:
-            ids = connection.scalars(
-                select(reviews.c.request_id).where(condition).order_by(reviews.c.created_at)
-            ).all()
-        return filter(None, map(self.get, ids))
+        rows = self.audit.database.rows(select(reviews).where(condition).order_by(reviews.c.created_at))
+        return filter(None, (self.get(row.request_id) for row in rows))

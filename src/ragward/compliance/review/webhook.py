@@ -12,9 +12,7 @@ from ragward.stores.database import Database
 def announce(database: Database, webhook_url: str, public_url: str | None) -> None:
     waiting = select(reviews).filter_by(status="pending", announced=False).order_by(reviews.c.created_at)
     with database.exclusive("announcements"):
-        with database.read() as connection:
-            rows = connection.execute(waiting.limit(20)).all()
-        for row in rows:
+        for row in database.rows(waiting.limit(20)):
             link = f"{(public_url or '').rstrip('/')}/console#review?id={row.request_id}"
             body = {"event": "review.created", "id": row.request_id, "kind": row.kind}
             with failing_as("review webhook", "Check [review] webhook_url."):

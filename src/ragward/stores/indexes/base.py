@@ -72,6 +72,7 @@ class Index(Protocol):
 
     def is_damaged(self) -> bool:
         """Whether its files can no longer be read. A server sees to its own."""
+        return False
 
     def optimize(self) -> None:
         """Upkeep after writes, such as building search structures. Cheap when there is nothing to do."""

@@ -14,7 +14,7 @@ import psycopg
 from ragward.common.errors import ConfigurationError, failing_as
 from ragward.stores.database import Database
 from ragward.stores.indexes import pgvector_bm25
-from ragward.stores.indexes.base import Hit, IndexEntry, SearchScope, Vector
+from ragward.stores.indexes.base import Hit, Index, IndexEntry, SearchScope, Vector
 from ragward.stores.indexes.settings import IndexSettings
 from ragward.stores.indexes.tokens import checked_keys, name_tokens
 
@@ -25,7 +25,7 @@ _MARKER = " marker"  # its row among the terms, none of which has a space
 _REMEDY = "Check that PostgreSQL is up and its disk has room; see `ragward doctor`."
 
 
-class PgvectorIndex:
+class PgvectorIndex(Index):
     def __init__(self, settings: IndexSettings, name: str, dimensions: int, database: Database) -> None:
         self._database = Database(settings.url) if settings.url else database
         if self._database.file:
@@ -118,9 +118,6 @@ class PgvectorIndex:
                 "ON CONFLICT (term) DO UPDATE SET nodes = excluded.nodes",
                 [_MARKER, marker],
             )
-
-    def is_damaged(self) -> bool:
-        return False
 
     def optimize(self) -> None:
         table = self._table

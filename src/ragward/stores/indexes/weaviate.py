@@ -14,7 +14,7 @@ from weaviate.exceptions import WeaviateInsertManyAllFailedError
 from ragward.common.errors import PartFailedError, failing_as
 from ragward.stores.database import batches
 from ragward.stores.indexes import weaviate_schema
-from ragward.stores.indexes.base import BM25_K1, Hit, IndexEntry, SearchScope, Vector
+from ragward.stores.indexes.base import BM25_K1, Hit, Index, IndexEntry, SearchScope, Vector
 from ragward.stores.indexes.settings import IndexSettings
 from ragward.stores.indexes.tokens import checked_keys, name_tokens
 from ragward.stores.indexes.weaviate_link import REMEDY, WRITE_SECONDS, WeaviateLink
@@ -22,7 +22,7 @@ from ragward.stores.indexes.weaviate_link import REMEDY, WRITE_SECONDS, Weaviate
 _MARKER = UUID(int=0)  # an object with no label and no readers, which no search admits
 
 
-class WeaviateIndex:
+class WeaviateIndex(Index):
     def __init__(self, settings: IndexSettings, name: str, dimensions: int) -> None:
         self._settings = settings
         self._name = f"Ragward_{name}"
@@ -85,9 +85,6 @@ class WeaviateIndex:
         with self._failing():
             objects = [DataObject({"document": str(marker)}, _MARKER)]
             self._link.run(partial(self._upsert, objects), WRITE_SECONDS)
-
-    def is_damaged(self) -> bool:
-        return False
 
     def optimize(self) -> None:
         """Weaviate does its own compaction."""
