@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from ragward.ingestion.drafts import Draft, Outcome
 from ragward.ingestion.indexer import Indexer
@@ -13,21 +12,6 @@ from ragward.policies.access_state import AccessState
 from ragward.stores.changes import ChangeHook
 
 _INDEX_EVERY = 256  # documents
-
-
-class Destination(Protocol):
-    def put(self, drafts: Sequence[Draft]) -> list[Outcome]: ...
-
-    def restate(self, ids: Sequence[str], access_state: AccessState) -> list[Outcome]: ...
-
-    def remove(self, ids: Sequence[str]) -> list[Outcome]: ...
-
-    def remember(self, source: str, options: Options | None) -> None: ...
-
-    def move(self, old: str, new: str) -> bool:
-        """Whether the source is now known by its new address."""
-
-    def finish(self) -> None: ...
 
 
 @dataclass
@@ -57,6 +41,7 @@ class Catalog:
         self.sources.remember(source, options)
 
     def move(self, old: str, new: str) -> bool:
+        """Whether the source is now known by its new address."""
         self.sources.move(old, new)
         return True
 
@@ -97,3 +82,6 @@ class DryRun:
 
     def finish(self) -> None:
         pass
+
+
+Destination = Catalog | DryRun

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from ragward.common.errors import InvalidInputError
 from ragward.ingestion import readers
 from ragward.ingestion.access_files import ACCESS_FILE, is_misnamed, parse_access
-from ragward.ingestion.storage import Entry, Storage, folders_above, inside
+from ragward.ingestion.storage import Entry, Storage, exists, folders_above, inside
 from ragward.policies.access import Access
 from ragward.policies.labels import Levels
 
@@ -57,9 +57,8 @@ class Listing:
                 ]
             except InvalidInputError as error:
                 # Keys to a bucket are often good for one prefix only.
-                if not isinstance(error.__cause__, PermissionError) or folder not in folders_above(
-                    self.source
-                ):
+                is_above_source = folder in folders_above(self.source)
+                if not (is_above_source and isinstance(error.__cause__, PermissionError)):
                     raise
                 yield Skipped(
                     inside(folder, ACCESS_FILE), "it is above the source, where the keys may not look"
@@ -77,10 +76,7 @@ class Listing:
 
     def has(self, path: str) -> bool:
         """False if that cannot be told."""
-        try:
-            return self.storage.find(inside(self.source, path)) is not None
-        except InvalidInputError:
-            return False
+        return bool(exists(self.storage, inside(self.source, path)))
 
     def path_of(self, address: str) -> str:
         return "" if address == self.source else address.removeprefix(inside(self.source, ""))

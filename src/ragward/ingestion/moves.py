@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
-from ragward.common.errors import InvalidInputError
 from ragward.ingestion.known_sources import Options
-from ragward.ingestion.storage import Storage, folders_above, inside
+from ragward.ingestion.storage import Storage, exists, folders_above, inside
 from ragward.stores.documents import Documents
 
 _FILES_TRIED = 100
@@ -52,10 +51,7 @@ class MoveFinder:
         return any(self._exists(inside(new, path)) for path in paths)
 
     def _exists(self, address: str) -> bool:
-        try:
-            return self.storage_for(address).find(address) is not None
-        except InvalidInputError:
-            return False
+        return bool(exists(self.storage_for(address), address))
 
 
 def is_within(address: str, folder: str) -> bool:

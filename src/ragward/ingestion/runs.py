@@ -21,7 +21,7 @@ from ragward.ingestion.listing import Listing
 from ragward.ingestion.moves import MoveFinder, is_within
 from ragward.ingestion.report import IngestionReport
 from ragward.ingestion.settings import IngestionSettings
-from ragward.ingestion.storage import Storage, address_of, folders_above
+from ragward.ingestion.storage import Storage, address_of, exists, folders_above
 from ragward.ingestion.sync import Progress, SourceSync
 from ragward.ingestion.workers import Parsers
 from ragward.policies.access import Access
@@ -132,7 +132,7 @@ class IngestionRun:
             raise InvalidInputError(f"{old} was never ingested as a source.")
         if taken := known.keys() & moves.values():
             raise InvalidInputError(f"{min(taken)} is a source already. First --forget it.")
-        if _is_gone(self.storage_for(targets[0]), targets[0]):
+        if exists(self.storage_for(targets[0]), targets[0]) is False:
             raise InvalidInputError(f"{targets[0]} does not exist.")
         return moves
 
@@ -166,7 +166,7 @@ class IngestionRun:
         self, source: str, flags: Access, is_named: bool, outer_is_there: bool, parsers: Parsers
     ) -> None:
         """A source that was ingested before the folder around it keeps its own ids and flags."""
-        if outer_is_there and _is_gone(self.storage_for(source), source):
+        if outer_is_there and exists(self.storage_for(source), source) is False:
             self._remove(source, "")
             return
         self._sync(source, flags if is_named else Access(), None, parsers)
@@ -237,13 +237,6 @@ def _records(path: Path, flags: Access, to_draft: ToDraft) -> Iterator[tuple[str
 
 def _prefix(typed: str | None) -> str | None:
     return typed and typed.strip("/") + "/"
-
-
-def _is_gone(storage: Storage, address: str) -> bool:
-    try:
-        return storage.find(address) is None
-    except InvalidInputError:
-        return False
 
 
 def _owner(target: str, known: Iterable[str]) -> str:

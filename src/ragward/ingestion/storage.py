@@ -28,6 +28,14 @@ class Storage(Protocol):
     def read(self, address: str) -> bytes: ...
 
 
+def exists(storage: Storage, address: str) -> bool | None:
+    """None if that cannot be told."""
+    try:
+        return storage.find(address) is not None
+    except InvalidInputError:
+        return None
+
+
 def address_of(typed: str) -> str:
     """The one spelling under which a source is remembered."""
     if "://" not in typed:

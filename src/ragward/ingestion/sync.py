@@ -5,7 +5,6 @@ a renamed file's scan and vectors are used again.
 """
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
@@ -103,23 +102,16 @@ class SourceSync:
 
     def _restate(self, found: list[ListedFile]) -> None:
         for files in batches(file for file in found if self._needs_restating(file)):
-            groups: dict[str, list[str]] = defaultdict(list)
-            wanted: dict[str, AccessState] = {}
+            groups: dict[str, tuple[AccessState, list[str]]] = {}
             accesses = {name: file.access for file in files for name in self._known[file.path].ids}
             for document in self.documents.find(accesses).values():
                 old, access = document.access_state, accesses[document.id]
-                access_state = (
-                    AccessState(access, old.floor, old.objection)
-                    if access
-                    else AccessState(old.stated, old.floor, _UNKNOWN_ACCESS)
+                wanted = AccessState(
+                    access or old.stated, old.floor, old.objection if access else _UNKNOWN_ACCESS
                 )
-                key = digest(access_state.to_json())
-                wanted[key] = access_state
-                groups[key].append(document.id)
-            for key, ids in groups.items():
-                self._restated |= {
-                    outcome.id: outcome for outcome in self.destination.restate(ids, wanted[key])
-                }
+                groups.setdefault(digest(wanted.to_json()), (wanted, []))[1].append(document.id)
+            for wanted, ids in groups.values():
+                self._restated |= {outcome.id: outcome for outcome in self.destination.restate(ids, wanted)}
 
     def _needs_restating(self, file: ListedFile) -> bool:
         if (known := self._known.get(file.path)) is None:

@@ -35,7 +35,7 @@ def read(file: File) -> list[Content]:
     if any("\n" in cell for row in rows for cell in row):
         _refuse_runaway_quote(text, separator)
     outline.tables(rows)
-    return [Content("", outline.sections())]
+    return [outline.content()]
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:

@@ -49,15 +49,8 @@ def read(file: File) -> list[Content]:
                 problems.append("Hidden columns were left out.")
             if _UNCALCULATED.search(re.sub(rb'<c [^>]*t="str".*?</c>', b"", xml)):
                 problems.append("Some formulas have no saved result. Open the file in Excel and save it.")
-    return [
-        Content(
-            "",
-            outline.sections(),
-            purview_labels=package.labels(),
-            warnings=tuple(dict.fromkeys(problems)),
-            margins=tuple(filter(None, margins)),
-        )
-    ]
+    found, edges = tuple(dict.fromkeys(problems)), tuple(filter(None, margins))
+    return [outline.content(purview_labels=package.labels(), warnings=found, margins=edges)]
 
 
 def _rows(sheet: Any, xml: bytes) -> list[list[str]]:

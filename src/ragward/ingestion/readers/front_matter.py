@@ -35,7 +35,7 @@ class FrontMatter:
         if keywords := [word.strip() for text in self.values("keywords") for word in text.split(",")]:
             metadata["keywords"] = keywords
         declared = tuple(self.values(*_SENSITIVITY_KEYS))
-        return Content(outline.title, outline.sections(), metadata, declared_sensitivities=declared)
+        return outline.content(metadata=metadata, declared_sensitivities=declared)
 
 
 def split(text: str) -> tuple[FrontMatter, str]:

@@ -34,7 +34,7 @@ def read(file: File) -> list[Content]:
         for meta in root.iter("meta")
         if meta.get("name", "").lower() == "sensitivity" and meta.get("content")
     )
-    return [Content(outline.title, outline.sections(), declared_sensitivities=declared)]
+    return [outline.content(declared_sensitivities=declared)]
 
 
 def add_html(outline: Outline, markup: str) -> None:

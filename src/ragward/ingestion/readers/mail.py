@@ -54,9 +54,7 @@ class Mail:
         declared = ["confidential"] * self.is_confidential
         declared += [text for item in attached for text in item.declared_sensitivities]
         labels = [*purview.from_text(self.label_text), *(x for item in attached for x in item.purview_labels)]
-        return Content(
-            outline.title,
-            outline.sections(),
+        return outline.content(
             purview_labels=purview.distinct(labels),
             declared_sensitivities=tuple(declared),
             warnings=(*warnings, *(warning for item in attached for warning in item.warnings)),

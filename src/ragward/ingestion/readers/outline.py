@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby, pairwise
+from typing import Any
 
-from ragward.ingestion.content import Section
+from ragward.ingestion.content import Content, Section
 
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\ud800-\udfff]"
@@ -110,6 +111,9 @@ class Outline:
     def sections(self) -> tuple[Section, ...]:
         self.end_headings()
         return tuple(self._sections)
+
+    def content(self, **more: Any) -> Content:
+        return Content(self.title, self.sections(), **more)
 
     def _add(self, lines: list[str]) -> None:
         if lines:

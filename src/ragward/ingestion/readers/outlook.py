@@ -59,9 +59,7 @@ class _Storage:
         return mail
 
     def _add_body(self, mail: Mail) -> None:
-        html = self._text(_HTML) or replace(self._file, data=self._bytes(f"{_HTML}0102")).text(
-            self._code_page
-        )
+        html = self._text(_HTML) or self._narrow_text(f"{_HTML}0102")
         if body := html or self._text(_BODY):
             mail.bodies.append((body, bool(html)))
         elif self._bytes(f"{_RICH_TEXT}0102"):
@@ -83,9 +81,10 @@ class _Storage:
 
     def _text(self, number: str) -> str:
         wide = self._bytes(f"{number}001F").decode("utf-16-le", "replace")
-        return (wide or replace(self._file, data=self._bytes(f"{number}001E")).text(self._code_page)).rstrip(
-            "\0"
-        )
+        return (wide or self._narrow_text(f"{number}001E")).rstrip("\0")
+
+    def _narrow_text(self, tag: str) -> str:
+        return replace(self._file, data=self._bytes(tag)).text(self._code_page)
 
     def _numbers(self) -> dict[int, int]:
         table = self._bytes("version1.0", "__properties_")[24 if self._path else 32 :]

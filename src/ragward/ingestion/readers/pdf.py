@@ -66,15 +66,7 @@ def read(file: File) -> list[Content]:
             outline.paragraph(typography.joined([line for line in block.splitlines() if line.strip()]))
         outline.paragraph("\n".join(page.asides))
         margins += page.asides
-    return [
-        Content(
-            outline.title,
-            outline.sections(),
-            purview_labels=labels,
-            warnings=warnings,
-            margins=tuple(margins),
-        )
-    ]
+    return [outline.content(purview_labels=labels, warnings=warnings, margins=tuple(margins))]
 
 
 def _scan_pictures(pages: list[_Page], file: File) -> tuple[str, ...]:

@@ -38,16 +38,8 @@ def read(file: File) -> list[Content]:
                 line for shape in design.iter("sp") if not _role(shape) for line in drawn_lines(shape)
             ]
     warnings = (f"Hidden slides were left out: {', '.join(hidden)}.",) if hidden else ()
-    sections, labels = outline.sections(), package.labels()
-    return [
-        Content(
-            outline.title,
-            sections,
-            purview_labels=labels,
-            warnings=warnings,
-            margins=tuple(dict.fromkeys(margins)),
-        )
-    ]
+    edges = tuple(dict.fromkeys(margins))
+    return [outline.content(purview_labels=package.labels(), warnings=warnings, margins=edges)]
 
 
 def _role(shape: Any) -> str | None:

@@ -107,7 +107,7 @@ def _content(record: Any, part: str | None, fields: RecordFields, stem: str) -> 
     kept = {path: _field(record, path) for path in fields.metadata}
     metadata = {path: _metadata_value(value) for path, value in kept.items() if value is not None}
     declared = tuple(dict.fromkeys(_declared(record)))
-    return Content(outline.title, outline.sections(), metadata, part, declared_sensitivities=declared)
+    return outline.content(metadata=metadata, part=part, declared_sensitivities=declared)
 
 
 def _metadata_value(value: Any) -> MetadataValue:

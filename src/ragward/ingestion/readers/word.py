@@ -35,9 +35,7 @@ def read(file: File) -> list[Content]:
     document.add_notes(list(document.notes))
     margins = list(dict.fromkeys(filter(None, map(tidy, margins))))
     outline.paragraph("\n".join(line for line in margins if not line.isdigit()))
-    return [
-        Content(outline.title, outline.sections(), purview_labels=package.labels(), margins=tuple(margins))
-    ]
+    return [outline.content(purview_labels=package.labels(), margins=tuple(margins))]
 
 
 class _Document:
