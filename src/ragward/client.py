@@ -8,7 +8,7 @@ import httpx2
 from pydantic import BaseModel
 
 from ragward.common.errors import RagwardError
-from ragward.common.outbound import LOOPBACK_IS_DIRECT, trusted_authorities
+from ragward.common.outbound import client_options
 from ragward.common.replies import Answer, Citation, DocumentView, Passage, SearchResults
 
 __all__ = ["Answer", "Citation", "Client", "DocumentView", "GatewayError", "Passage", "SearchResults"]
@@ -30,12 +30,8 @@ class Client:
 
     def __init__(self, url: str, token: str | Callable[[], str], *, timeout: float = 120) -> None:
         self._token = token
-        self._http = httpx2.Client(
-            base_url=url.rstrip("/").removesuffix("/v1"),
-            timeout=timeout,
-            verify=trusted_authorities(),
-            mounts=LOOPBACK_IS_DIRECT,
-        )
+        root = url.rstrip("/").removesuffix("/v1")
+        self._http = httpx2.Client(base_url=root, timeout=timeout, **client_options())
 
     def ask(
         self,

@@ -2,23 +2,24 @@
 
 import os
 import ssl
-from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 import httpx2
 
 from ragward.common.errors import ConfigurationError
 
-# The `mounts` of an HTTP client. A proxy would read what is meant for this machine, and take it for its own.
-LOOPBACK_IS_DIRECT: Mapping[str, None] = dict.fromkeys(
+# A proxy would read what is meant for this machine, and take it for its own.
+_LOOPBACK_IS_DIRECT = dict.fromkeys(
     f"all://{hosts}" for hosts in ("*localhost", "127.0.0.0/8", "0.0.0.0", "[::1]", "[::ffff:127.0.0.0]/104")
 )
 UNTRUSTED = "has a certificate that is not trusted. Add its authority to the file that SSL_CERT_FILE names."
 
 
-def trusted_authorities() -> ssl.SSLContext:
-    """Those in SSL_CERT_FILE, or else the system's."""
-    return _load(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+def client_options() -> dict[str, Any]:
+    """For an HTTP client. It trusts the authorities in SSL_CERT_FILE, or else the system's."""
+    trusted = _load(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+    return {"verify": trusted, "mounts": _LOOPBACK_IS_DIRECT}
 
 
 @cache

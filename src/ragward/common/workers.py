@@ -1,11 +1,12 @@
-"""The threads that do a request's blocking work, so that the event loop never does."""
+"""The threads that do a request's blocking work, so that the event loop never does, and background work."""
 
 import asyncio
 import contextvars
 import threading
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
@@ -19,6 +20,21 @@ current_user: contextvars.ContextVar[str | None] = contextvars.ContextVar("curre
 # Enough to keep the models' batches full while some threads wait on a database.
 THREADS = 12
 THREADS_PER_USER = 4
+
+
+@contextmanager
+def in_background(*tasks: Callable[[threading.Event], None], wait: float | None = 10) -> Iterator[None]:
+    """Each task has a thread. On leaving, its event is set and it has `wait` seconds to end."""
+    stopping = threading.Event()
+    threads = [threading.Thread(target=task, args=[stopping], daemon=True) for task in tasks]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        for thread in threads:
+            thread.join(wait)
 
 
 class Workers:

@@ -3,12 +3,13 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 
 from ragward.audit.changes import recording
 from ragward.audit.events import new_request_id
 from ragward.common.errors import PartFailedError, RagwardError, failing_as
+from ragward.common.workers import in_background
 from ragward.compliance.review.webhook import announce
 from ragward.gateway.workspace import Workspace
 from ragward.guards.pii.placeholders import PlaceholderMap
@@ -58,8 +59,7 @@ def warm_up(workspace: Workspace) -> None:
         workspace.indexer.embedder(version)
 
 
-@contextmanager
-def maintenance(workspace: Workspace) -> Iterator[None]:
+def maintenance(workspace: Workspace) -> AbstractContextManager[None]:
     """While entered, keeps the serving indexes in step with the catalog and announces new reviews."""
     tasks: dict[str, Callable[[bool], None]] = {
         "index maintenance": partial(_maintain_index, workspace),
@@ -69,18 +69,7 @@ def maintenance(workspace: Workspace) -> Iterator[None]:
         tasks["review webhook"] = lambda _: announce(
             workspace.database, url, workspace.settings.server.public_url
         )
-    stopping = threading.Event()
-    threads = [
-        threading.Thread(target=_repeat, args=(*task, stopping), daemon=True) for task in tasks.items()
-    ]
-    for thread in threads:
-        thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        for thread in threads:
-            thread.join(10)
+    return in_background(*(partial(_repeat, name, task) for name, task in tasks.items()))
 
 
 def _repeat(name: str, task: Callable[[bool], None], stopping: threading.Event) -> None:

@@ -15,7 +15,7 @@ from joserfc.errors import JoseError
 from joserfc.jwk import Key, import_key
 
 from ragward.common.errors import ConfigurationError, PartFailedError
-from ragward.common.outbound import LOOPBACK_IS_DIRECT, trusted_authorities
+from ragward.common.outbound import client_options
 from ragward.identity.loopback import is_protected_url
 from ragward.identity.settings import DISCOVERY_PATH, OidcSettings
 
@@ -49,7 +49,7 @@ class IdentityProvider:
     def __init__(self, settings: OidcSettings, clock: Callable[[], float]) -> None:
         self.settings = settings
         self._clock = clock
-        self._transport: dict[str, Any] = {"verify": trusted_authorities(), "mounts": LOOPBACK_IS_DIRECT}
+        self._transport = client_options()
         self._published: Published | None = None
         self._fetching: asyncio.Task[None] | None = None
         self._failure: str | None = None

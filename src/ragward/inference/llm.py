@@ -11,7 +11,7 @@ from contextlib import aclosing, suppress
 import httpx2
 
 from ragward.common.errors import ConfigurationError, LateReasoningError, LlmFailedError
-from ragward.common.outbound import LOOPBACK_IS_DIRECT, UNTRUSTED, is_untrusted, trusted_authorities
+from ragward.common.outbound import UNTRUSTED, client_options, is_untrusted
 from ragward.common.text import storable
 from ragward.inference import completions
 from ragward.inference.endpoint import headers_for, route
@@ -230,8 +230,7 @@ def _client(name: str, settings: LlmSettings) -> httpx2.AsyncClient:
     credential = {"api-key": key} if settings.api_version else {"Authorization": f"Bearer {key}"}
     return httpx2.AsyncClient(
         headers=headers_for(settings.base_url, credential, settings.headers_env),
-        verify=trusted_authorities(),
-        mounts=LOOPBACK_IS_DIRECT,
         timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),  # the whole call has a deadline
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100),
+        **client_options(),
     )

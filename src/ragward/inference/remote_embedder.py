@@ -9,7 +9,7 @@ import httpx2
 import numpy as np
 
 from ragward.common.errors import ConfigurationError, PartFailedError, failing_as
-from ragward.common.outbound import LOOPBACK_IS_DIRECT, UNTRUSTED, is_untrusted, trusted_authorities
+from ragward.common.outbound import UNTRUSTED, client_options, is_untrusted
 from ragward.inference.embedder import Embedder
 from ragward.inference.endpoint import headers_for, route
 from ragward.inference.scheduler import Floats
@@ -32,9 +32,8 @@ class RemoteEmbedder(Embedder):
         self._url = route(settings.base_url, "embeddings")
         self._client = httpx2.Client(
             headers=headers_for(settings.base_url, {"Authorization": f"Bearer {key}"}, settings.headers_env),
-            verify=trusted_authorities(),
-            mounts=LOOPBACK_IS_DIRECT,
             timeout=settings.timeout_seconds,
+            **client_options(),
         )
         self._longest_pause = settings.timeout_seconds
         self._model = model

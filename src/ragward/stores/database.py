@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,6 +27,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from ragward.common.errors import ConfigurationError, PartFailedError
+from ragward.common.workers import in_background
 from ragward.stores import locks
 
 metadata = MetaData()
@@ -151,8 +153,9 @@ class Database:
             held = locks.HeldLock(connection, part)
             outside = self._held.set((*self._held.get(), held))
             try:
-                with held.kept_alive(self._idle_seconds / 5):
+                with in_background(partial(held.keep_alive, self._idle_seconds / 5), wait=None):
                     yield
+                held.confirm()
             finally:
                 self._held.reset(outside)
 

@@ -5,8 +5,7 @@ Every lock and setting lasts one transaction, as a pooler such as PgBouncer requ
 
 import threading
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import OperationalError, SQLAlchemyError
@@ -57,20 +56,7 @@ class HeldLock:
                 self._part, "its lock was lost, as this process paused or the connection broke. Try again."
             ) from error
 
-    @contextmanager
-    def kept_alive(self, every_seconds: float) -> Iterator[None]:
-        done = threading.Event()
-
-        def beat() -> None:
-            with suppress(LockLostError):  # the holder learns of it from its own `confirm`
-                while not done.wait(every_seconds):
-                    self.confirm()
-
-        thread = threading.Thread(target=beat, name="lock heartbeat", daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
-        self.confirm()
+    def keep_alive(self, every_seconds: float, done: threading.Event) -> None:
+        with suppress(LockLostError):  # the holder learns of it from its own `confirm`
+            while not done.wait(every_seconds):
+                self.confirm()

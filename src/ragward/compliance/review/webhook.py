@@ -4,7 +4,7 @@ import httpx2
 from sqlalchemy import select
 
 from ragward.common.errors import failing_as
-from ragward.common.outbound import LOOPBACK_IS_DIRECT, trusted_authorities
+from ragward.common.outbound import client_options
 from ragward.compliance.review.tables import REVIEWS_LOCK, reviews
 from ragward.stores.database import Database
 
@@ -17,7 +17,7 @@ def announce(database: Database, webhook_url: str, public_url: str | None) -> No
             body = {"event": "review.created", "id": row.request_id, "kind": row.kind}
             with failing_as("review webhook", "Check [review] webhook_url."):
                 message = {"text": f"An answer is waiting for review: {link}"}
-                with httpx2.Client(verify=trusted_authorities(), mounts=LOOPBACK_IS_DIRECT) as http:
+                with httpx2.Client(**client_options()) as http:
                     http.post(webhook_url, json=body | message, timeout=5).raise_for_status()
             with database.write(REVIEWS_LOCK) as connection:
                 connection.execute(
