@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 import click
 
 from ragward.common.errors import PartFailedError, RagwardError
-from ragward.common.strict import validate
 from ragward.gateway.cli.common import (
     emit,
     json_option,
@@ -70,6 +69,7 @@ def ingest(
 
     Exits with 1 if anything failed.
     """
+    from ragward.common.strict import validate
     from ragward.gateway.loading import record_draft, start_run
     from ragward.ingestion.destination import DryRun
     from ragward.ingestion.runs import WatchState
