@@ -136,11 +136,11 @@ def test_a_damaged_deny_is_refused_or_still_a_deny(place, removed, inserted):
 
 
 def test_the_starter_policy_has_no_likely_mistakes():
-    assert list(likely_mistakes(load(starter_policy()), [HR])) == []
+    assert list(likely_mistakes(load(starter_policy()), {HR: "documents"})) == []
 
 
 def test_denies_that_cannot_fire_are_pointed_out():
     lines = ["p, role:temp, read, *, *, deny", "p, everyone, read, collection=HR, *, deny"]
-    role, case = likely_mistakes(load("\n".join([ALLOW, *lines])), [HR])
+    role, case = likely_mistakes(load("\n".join([ALLOW, *lines])), {HR: "documents"})
     assert "line 2" in role and "role:temp" in role
     assert "line 3" in case and "collection=hr" in case

@@ -1,14 +1,14 @@
-"""Audit records for changes to documents, written in the transaction that makes the change."""
+"""Audit records for changes to documents and index versions, written in the change's own transaction."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection
 
-from ragward.audit.events import DocumentRef, Event
+from ragward.audit.events import DocumentRef, Event, new_request_id
 from ragward.audit.log import AuditLog
-from ragward.stores.changes import Change, ChangeHook
-from ragward.stores.documents import DocumentRecord
+from ragward.stores.documents import Change, ChangeHook, DocumentRecord
+from ragward.stores.versions import IndexVersion
 
 
 def recording(audit: AuditLog, actor: str, request_id: str) -> ChangeHook:
@@ -17,6 +17,13 @@ def recording(audit: AuditLog, actor: str, request_id: str) -> ChangeHook:
             audit.append_in(connection, events)
 
     return record
+
+
+def record_version(
+    log: AuditLog, actor: str, connection: Connection, outcome: str, version: IndexVersion, **more: Any
+) -> None:
+    facts = {"index_version": version.number, **version.recipe.summary(), **more}
+    log.append_in(connection, [Event("index", actor, new_request_id(), outcome, facts=facts)])
 
 
 def _event(change: Change, actor: str, request_id: str) -> Event:

@@ -7,9 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection
-
-from ragward.audit.events import Event, new_request_id
+from ragward.audit.changes import record_version
 from ragward.audit.log import AuditLog
 from ragward.common.errors import ConfigurationError, ConflictError, RagwardError
 from ragward.compliance.review.cases import Cases
@@ -94,7 +92,7 @@ class Releases:
     def create(self, recipe: IndexSpec) -> IndexVersion:
         with self.log.database.write(CATALOG_LOCK) as connection:
             version = create_version(connection, recipe)
-            self._record(connection, "created", version)
+            record_version(self.log, self.actor, connection, "created", version)
         try:
             self.indexer.index(version)
         except RagwardError:
@@ -123,9 +121,7 @@ class Releases:
         self.switch(live, previous, "rolled_back")
         return previous
 
-    def switch(
-        self, live: IndexVersion, version: IndexVersion, outcome: str, facts: Mapping[str, Any] | None = None
-    ) -> None:
+    def switch(self, live: IndexVersion, version: IndexVersion, outcome: str, **facts: Any) -> None:
         """Make a filled version the live one, for the next request on every gateway."""
         indexer, database = self.indexer, self.log.database
         for attempts_left in reversed(range(_SWITCH_ATTEMPTS)):
@@ -140,13 +136,15 @@ class Releases:
                 make_live(connection, version.number)
                 if outcome == "rolled_back":
                     demote(connection, live.number)
-                self._record(connection, outcome, version, {"replaces": live.number, **(facts or {})})
+                record_version(
+                    self.log, self.actor, connection, outcome, version, replaces=live.number, **facts
+                )
                 break
         indexer.catch_up(version)
 
     def record_refusal(self, version: IndexVersion, facts: Mapping[str, Any]) -> None:
         with self.log.database.write(CATALOG_LOCK) as connection:
-            self._record(connection, "refused", version, facts)
+            record_version(self.log, self.actor, connection, "refused", version, **facts)
 
     def prune(self, numbers: Sequence[int], *, abandon: bool = False) -> list[int]:
         """Remove these versions, or else those older than the live one that no rollback or trial needs."""
@@ -172,7 +170,9 @@ class Releases:
                 indexer.drop(version)
             with self.log.database.write(CATALOG_LOCK) as connection:
                 delete_version(connection, version.number)
-                self._record(connection, "abandoned" if abandon else "pruned", version)
+                record_version(
+                    self.log, self.actor, connection, "abandoned" if abandon else "pruned", version
+                )
         indexer.release_pruned()
 
     def sweep(self) -> dict[str, int]:
@@ -208,14 +208,3 @@ class Releases:
         if backend == "weaviate" or (backend == "pgvector" and self.log.database.file):
             raise ConfigurationError(f'Give the address first: set backend = "{backend}" and url in [index].')
         return IndexSettings.model_validate({"backend": backend}).model_dump(mode="json")
-
-    def _record(
-        self,
-        connection: Connection,
-        outcome: str,
-        version: IndexVersion,
-        more: Mapping[str, Any] | None = None,
-    ) -> None:
-        facts = {"index_version": version.number, **version.recipe.summary(), **(more or {})}
-        event = Event("index", self.actor, new_request_id(), outcome, facts=facts)
-        self.log.append_in(connection, [event])

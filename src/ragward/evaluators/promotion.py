@@ -59,5 +59,5 @@ def promote(
     if objections and reason is None:
         releases.record_refusal(candidate, facts)
         return Promotion(False, objections, assessment)
-    releases.switch(live, candidate, "overridden" if objections else "promoted", facts)
+    releases.switch(live, candidate, "overridden" if objections else "promoted", **facts)
     return Promotion(True, objections, assessment)

@@ -21,8 +21,7 @@ from ragward.policies.access import Access
 from ragward.policies.principals import Principal
 from ragward.policies.rights import Rights
 from ragward.query.requests import Text
-from ragward.stores.changes import Change, ChangeHook
-from ragward.stores.documents import DocumentRecord
+from ragward.stores.documents import Change, ChangeHook, DocumentRecord
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from ragward.ingestion.ingestor import Ingestor
 from ragward.ingestion.known_sources import KnownSources, Options
 from ragward.policies.access import Access
 from ragward.policies.access_state import AccessState
-from ragward.stores.changes import ChangeHook
+from ragward.stores.documents import ChangeHook
 
 _INDEX_EVERY = 256  # documents
 

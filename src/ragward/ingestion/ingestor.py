@@ -20,10 +20,9 @@ from ragward.ingestion.marking import mark_content, unmarked
 from ragward.policies.access import Access
 from ragward.policies.access_state import AccessState
 from ragward.policies.labels import Levels
-from ragward.stores.changes import Change, ChangeHook
 from ragward.stores.content import Contents, MarkedContent
 from ragward.stores.database import Database, batches
-from ragward.stores.documents import DocumentRecord, Documents, find_documents
+from ragward.stores.documents import Change, ChangeHook, DocumentRecord, Documents, find_documents
 from ragward.stores.nodes import Chunk
 from ragward.stores.snapshots import Snapshots
 from ragward.stores.writes import CatalogWrite, catalog_write

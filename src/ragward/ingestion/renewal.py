@@ -4,9 +4,7 @@ import time
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection
-
-from ragward.audit.events import Event, new_request_id
+from ragward.audit.changes import record_version
 from ragward.audit.log import AuditLog
 from ragward.ingestion.indexer import Indexer
 from ragward.stores import outbox
@@ -73,7 +71,7 @@ class Renewal:
                     make_live(connection, successor.number)
                     if load_progress(connection, live.number).has_old_terms:
                         demote(connection, live.number)
-                    self._record(connection, "upgraded", successor, replaces=live.number)
+                    record_version(self.audit, ACTOR, connection, "upgraded", successor, replaces=live.number)
 
     def _wanted(self, live: IndexVersion) -> IndexSpec | None:
         """A switch after this process read its settings stands, or two gateways would undo each other's."""
@@ -89,7 +87,7 @@ class Renewal:
                 if is_new and version.number > live.number and version.recipe.matches(recipe):
                     return version
             version = create_version(connection, recipe)
-            self._record(connection, "created", version)
+            record_version(self.audit, ACTOR, connection, "created", version)
         return version
 
     def _clear(self, version: IndexVersion, live: IndexVersion) -> None:
@@ -103,7 +101,7 @@ class Renewal:
             self.indexer.drop(version)
             with self.database.write(CATALOG_LOCK) as connection:
                 delete_version(connection, version.number)
-                self._record(connection, "pruned", version)
+                record_version(self.audit, ACTOR, connection, "pruned", version)
         self.indexer.release_pruned()
 
     def _rewrite(self, version: IndexVersion) -> None:
@@ -120,7 +118,3 @@ class Renewal:
         switched = max(v.promoted_at for v in self.indexer.versions() if v.promoted_at)
         waited = abs(datetime.now(UTC) - switched).total_seconds()
         time.sleep(max(0, SEARCH_SECONDS - waited))
-
-    def _record(self, connection: Connection, outcome: str, version: IndexVersion, **more: int) -> None:
-        facts = {"index_version": version.number, **version.recipe.summary(), **more}
-        self.audit.append_in(connection, [Event("index", ACTOR, new_request_id(), outcome, facts=facts)])

@@ -5,10 +5,12 @@ from typing import get_args
 
 from pydantic import BaseModel, Field
 
+from ragward.common.text import storable
 from ragward.ingestion.drafts import Outcome, Status
 
 
 class IngestionReport(BaseModel):
+    # A file's name may hold bytes that are not UTF-8, so names go through `storable`.
     counts: dict[str, int] = Field(default_factory=lambda: dict.fromkeys([*get_args(Status), "skipped"], 0))
     documents: list[Outcome] = Field([], description="Every document but the unchanged.")
     skipped: dict[str, str] = Field({}, description="Files that were passed over, each with the reason.")
@@ -21,17 +23,12 @@ class IngestionReport(BaseModel):
         return self
 
     def fail(self, name: str, reason: str) -> None:
-        self.add([Outcome(_encodable(name), "failed", _encodable(reason))])
+        self.add([Outcome(storable(name), "failed", storable(reason))])
 
     def warn(self, name: str, warning: str) -> None:
         """About something that is no document, and so is not counted."""
-        self.documents.append(Outcome(_encodable(name), "unchanged", warnings=(warning,)))
+        self.documents.append(Outcome(storable(name), "unchanged", warnings=(warning,)))
 
     def skip(self, name: str, reason: str) -> None:
         self.counts["skipped"] += 1
-        self.skipped[_encodable(name)] = reason
-
-
-def _encodable(name: str) -> str:
-    """A file's name may hold bytes that are not UTF-8."""
-    return name.encode(errors="replace").decode()
+        self.skipped[storable(name)] = reason

@@ -15,8 +15,8 @@ from ragward.policies.spellings import folded, look_alikes
 _STARTER_DENY = ["role:contractor", "read", "collection=finance", "public", "deny"]
 
 
-def likely_mistakes(policy: Policy, labels: Collection[Label] | Mapping[Label, str]) -> Iterator[str]:
-    """Lines that are well formed but probably do not do what was meant. Labels may map to document ids."""
+def likely_mistakes(policy: Policy, labels: Mapping[Label, str]) -> Iterator[str]:
+    """Lines that are well formed but probably do not do what was meant. Labels map to document ids."""
     held = {membership.role for membership in policy.memberships}
     if not any(rule.action == "read" and rule.effect == "allow" for rule in policy.rules):
         yield "no rule allows `read`, so nobody can read anything"
@@ -28,11 +28,7 @@ def likely_mistakes(policy: Policy, labels: Collection[Label] | Mapping[Label, s
         if rule.action != "receive" and rule.subject.startswith("llm:"):
             yield f"line {rule.line}: an LLM can only `receive`, so the rule does nothing"
 
-    stored = {
-        f"{key}={value}": f"on {labels[label]}" if isinstance(labels, Mapping) else "on documents"
-        for label in labels
-        for key, value in sorted(label.conditions)
-    }
+    stored = {f"{key}={value}": f"on {labels[it]}" for it in labels for key, value in sorted(it.conditions)}
     denies_last = sorted(policy.rules, key=lambda rule: rule.effect == "deny")
     written = {
         f"{key}={value}": f"line {rule.line}" for rule in denies_last for key, value in sorted(rule.scope)

@@ -1,8 +1,8 @@
 """Documents as the catalog holds them, and reading them with no regard to who asks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
@@ -43,6 +43,23 @@ class DocumentRecord:
     @property
     def effective_access(self) -> tuple[Label | None, Acl, str | None]:
         return self.label, self.acl, self.quarantine
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Literal["ingest", "access", "delete"]
+    before: DocumentRecord | None
+    after: DocumentRecord | None
+
+    @property
+    def has_effect(self) -> bool:
+        if self.kind != "access" or self.before is None or self.after is None:
+            return True
+        return self.before.effective_access != self.after.effective_access
+
+
+# Called inside the transaction that makes the changes: it can record them, or raise to undo them.
+ChangeHook = Callable[[Connection, Sequence[Change]], None]
 
 
 def find_documents(connection: Connection, ids: Iterable[str]) -> dict[str, DocumentRecord]:

@@ -14,8 +14,7 @@ from ragward.audit.request import RequestAudit
 from ragward.common.errors import ForbiddenError, NotFoundError
 from ragward.common.replies import Answer, DocumentView, SearchResults
 from ragward.common.strict import validate
-from ragward.gateway.http.caller import identify, public_url
-from ragward.gateway.http.context import Gateway
+from ragward.gateway.http.caller import Gateway, identify, public_url
 from ragward.gateway.http.problems import MCP_METADATA_PATH
 from ragward.gateway.http.tools import ToolServer, tool_error
 from ragward.gateway.workspace import Workspace

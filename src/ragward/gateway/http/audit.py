@@ -13,8 +13,7 @@ from ragward.common.strict import StrictModel
 from ragward.compliance.filters import AuditFilters, AuditPage
 from ragward.compliance.integrity import Integrity
 from ragward.compliance.reader import AuditReader, ExportFormat
-from ragward.gateway.http.caller import Caller
-from ragward.gateway.http.context import Gateway, RequestId
+from ragward.gateway.http.caller import Caller, Gateway, RequestId
 from ragward.stores.database import batches
 
 router = APIRouter(prefix="/v1/audit", tags=["audit"])

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from fastapi import Depends, Request
 
 from ragward.common.errors import ForbiddenError, NotAuthenticatedError
+from ragward.gateway.workspace import Workspace
 from ragward.identity.browser import BrowserSessions
 from ragward.identity.loopback import is_loopback
 from ragward.policies.principals import Principal
@@ -37,7 +38,19 @@ async def _authenticate(request: Request) -> Principal:
     return principal
 
 
+async def _workspace(request: Request) -> Workspace:
+    workspace: Workspace = request.app.state.workspace
+    return workspace
+
+
+async def _request_id(request: Request) -> str:
+    request_id: str = request.state.request_id
+    return request_id
+
+
 Caller = Annotated[Principal, Depends(identify)]
+Gateway = Annotated[Workspace, Depends(_workspace)]
+RequestId = Annotated[str, Depends(_request_id)]
 
 
 def confine_local_sign_in(request: Request) -> None:

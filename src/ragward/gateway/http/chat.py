@@ -13,8 +13,7 @@ from ragward.common.replies import Answer, Sentence, TokenUsage
 from ragward.gateway.chat.replies import Completion, Json, footer, numbered_from_one
 from ragward.gateway.chat.requests import ANSWER_MODEL, TASK_MODEL, ChatRequest
 from ragward.gateway.http import streaming
-from ragward.gateway.http.caller import Caller
-from ragward.gateway.http.context import Gateway, RequestId
+from ragward.gateway.http.caller import Caller, Gateway, RequestId
 from ragward.gateway.workspace import Workspace
 from ragward.policies.principals import Principal
 

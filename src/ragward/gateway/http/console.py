@@ -14,8 +14,7 @@ from ragward.compliance.filters import UserName, Word
 from ragward.compliance.inventory import listing
 from ragward.compliance.readership import last_seen, readable_by, readers_of
 from ragward.gateway.http.audit import LogReader, WholeLogReader
-from ragward.gateway.http.caller import Caller
-from ragward.gateway.http.context import Gateway, RequestId
+from ragward.gateway.http.caller import Caller, Gateway, RequestId
 from ragward.gateway.http.pages import web_file
 from ragward.policies.principals import Principal
 

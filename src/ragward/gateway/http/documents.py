@@ -14,8 +14,7 @@ from ragward.common.errors import InvalidInputError
 from ragward.common.files import unique_keys
 from ragward.common.replies import DocumentView
 from ragward.gateway.document_service import DocumentBody
-from ragward.gateway.http.caller import Caller
-from ragward.gateway.http.context import Gateway, RequestId
+from ragward.gateway.http.caller import Caller, Gateway, RequestId
 from ragward.ingestion.drafts import Outcome
 from ragward.policies.access import Access
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from ragward.common.errors import PartFailedError
-from ragward.gateway.http.context import Gateway
+from ragward.gateway.http.caller import Gateway
 from ragward.gateway.workspace import Workspace
 from ragward.stores.room import require_room
 

@@ -9,8 +9,7 @@ from pydantic import BaseModel
 
 from ragward.common.replies import Answer, SearchResults, Sentence
 from ragward.gateway.http import streaming
-from ragward.gateway.http.caller import Caller
-from ragward.gateway.http.context import Gateway, RequestId
+from ragward.gateway.http.caller import Caller, Gateway, RequestId
 from ragward.query.requests import Query, Search
 
 router = APIRouter(prefix="/v1", tags=["questions"])

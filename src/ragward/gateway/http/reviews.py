@@ -8,8 +8,7 @@ from pydantic import BaseModel, Field
 from ragward.common.replies import Answer
 from ragward.common.strict import StrictModel
 from ragward.compliance.review.service import Decision, QueueEntry, ReviewItem
-from ragward.gateway.http.caller import Caller
-from ragward.gateway.http.context import Gateway
+from ragward.gateway.http.caller import Caller, Gateway
 from ragward.query.requests import Text
 
 router = APIRouter(prefix="/v1", tags=["review"])

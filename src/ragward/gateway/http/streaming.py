@@ -17,10 +17,6 @@ MEDIA_TYPE = "text/event-stream"
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
-class ClientLeftError(InvalidInputError):
-    """Nobody is there to read the reply."""
-
-
 async def while_connected(request: Request, work: Awaitable[Result]) -> Result:
     """Cancel `work`, and with it any call to an LLM, if the client goes away."""
 
@@ -36,7 +32,7 @@ async def while_connected(request: Request, work: Awaitable[Result]) -> Result:
         if working.cancel():
             await asyncio.wait([working])
     if working.cancelled():
-        raise ClientLeftError("The client closed the connection.")
+        raise InvalidInputError("The client closed the connection.")
     return working.result()
 
 

@@ -7,8 +7,7 @@ from pydantic import Field
 
 from ragward.common.errors import InvalidInputError
 from ragward.common.strict import StrictModel, validate
-from ragward.gateway.http.caller import Caller
-from ragward.gateway.http.context import Gateway, RequestId
+from ragward.gateway.http.caller import Caller, Gateway, RequestId
 from ragward.gateway.http.documents import no_repeated_keys
 from ragward.gateway.loading import labeller_of, record_draft
 from ragward.ingestion.drafts import check_document_id
