@@ -108,9 +108,9 @@ def test_a_filter_that_matches_only_a_hidden_document_searches_no_more_than_one_
 
     def scope(user):
         rights, filters = snapshot.rights(frozenset([user, "everyone"])), Filters(metadata={"price": 700.0})
-        return ReadableNodes(
-            workspace.database, snapshot, rights.read_filter(), Redactor(rights), filters
-        ).scope()
+        readable = ReadableNodes(workspace.database, snapshot, rights.read_filter(), Redactor(rights))
+        readable.narrow(filters)
+        return readable.scope()
 
     assert scope("user:alice").is_empty and not scope("user:bob").is_empty
 

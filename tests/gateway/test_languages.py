@@ -75,10 +75,10 @@ def test_another_language_is_scanned_and_indexed_anew_while_the_old_index_serves
             assert rescan(later, "operator:test") == 2
             assert later.indexer.live().number == 1 and "parken" in gateway.found("parken")
             prepare_to_serve(later)
-            assert keywords(later, "canteen")
+            assert keywords(later, "gebaud") and keywords(later, "canteen")
         earlier.renewal.run()  # a gateway with the old settings leaves the switch alone
         assert [version.recipe.languages for version in earlier.indexer.versions()] == [["en"], ["de", "en"]]
-        assert gateway.search("Wo darf ich parken?")["results"][0]["document_id"] == "parken"
+        assert gateway.search("Wo ist das Gebäude?")["results"][0]["document_id"] == "parken"
 
 
 def everything(workspace):

@@ -57,7 +57,7 @@ def test_it_gets_no_text_in_a_language_that_the_guards_do_not_cover(endpoint, tm
     with running_gateway(tmp_path, models_at(endpoint), guards={"covered_languages_only": True}) as gateway:
         gateway.add_rules("p, llm:embedder, receive, *, internal, allow")
         gateway.put("ferie", "Ogni dipendente ha diritto a trenta giorni di ferie, da prendere entro l'anno.")
-        assert gateway.found("ferie") == {"ferie"}
+        assert gateway.found("Quanti giorni di ferie ho?") == {"ferie"}
         assert endpoint.texts and not any("giorni" in text for text in endpoint.texts)
 
 

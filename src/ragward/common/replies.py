@@ -1,5 +1,6 @@
 """What callers get: the gateway sends these, and the Python client returns them."""
 
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -99,3 +100,12 @@ class DocumentView(BaseModel):
     revision: int
     metadata: dict[str, str | int | float | bool | list[str]]
     passages: list[Passage]
+
+
+@dataclass
+class Released:
+    """Part of an answer."""
+
+    text: str = ""
+    citations: list[Citation] = field(default_factory=list)  # those that this part is the first to use
+    claims: list[Claim] = field(default_factory=list)

@@ -9,13 +9,13 @@ from ragward.audit.log import AuditLog
 from ragward.audit.request import RequestAudit
 from ragward.common.digest import digest
 from ragward.common.errors import ForbiddenError, failing_as
-from ragward.common.replies import Passage
+from ragward.common.replies import Passage, Released
 from ragward.common.workers import Workers
 from ragward.enforcement.budget import Budget
 from ragward.enforcement.gate import Checked, Gate
 from ragward.enforcement.readable import ReadableNodes
 from ragward.enforcement.redactor import Masked, Prompt, Redactor
-from ragward.enforcement.release import Release, Released
+from ragward.enforcement.release import Release
 from ragward.enforcement.retrieval import AuthorizedRetriever
 from ragward.guards.faithfulness.checker import FaithfulnessChecker
 from ragward.guards.faithfulness.settings import FaithfulnessSettings
@@ -79,16 +79,16 @@ class RequestAccess:
 
     def read(self, purpose: str, filters: Filters | None = None) -> AuthorizedRetriever:
         """The nodes on whose labels the caller has both `read` and the purpose's own right."""
-        parts, self._has_read = self._parts, True
+        parts, snapshot, self._has_read = self._parts, self._snapshot, True
         with self.audit.stage("policy"):
             allowed = self._rights.read_filter(purpose)
         # The labels follow from the groups and the policy version, so a digest identifies them.
         actions = list(dict.fromkeys(["read", purpose]))
         self.audit.facts["filter"] = {"actions": actions, "labels": digest(sorted(allowed.labels))}
-        readable = ReadableNodes(parts.log.database, self._snapshot, allowed, self.redactor, filters)
-        return AuthorizedRetriever(
-            parts.indexer, parts.models, self._snapshot, readable, parts.budget, self.audit
-        )
+        readable = ReadableNodes(parts.log.database, snapshot, allowed, self.redactor)
+        if filters is not None:
+            readable.narrow(filters)
+        return AuthorizedRetriever(parts.indexer, parts.models, snapshot, readable, parts.budget, self.audit)
 
     async def show(self, nodes: Sequence[Node]) -> list[Passage]:
         """Passages as they are stored, less what is withheld. This ends the request."""

@@ -20,19 +20,11 @@ class ReadableNodes:
     """One caller's view of the nodes."""
 
     def __init__(
-        self,
-        database: Database,
-        snapshot: Snapshot,
-        access: AccessFilter,
-        redactor: Redactor,
-        filters: Filters | None = None,
+        self, database: Database, snapshot: Snapshot, access: AccessFilter, redactor: Redactor
     ) -> None:
         self._database, self._rows, self._redactor = database, NodeRows(database), redactor
-        self._labels = snapshot.labels_by_key
-        self._access = access
+        self._labels, self._access = snapshot.labels_by_key, access
         self._document_keys: frozenset[str] | None = None
-        if filters is not None:
-            self._narrow(filters)
 
     def scope(self) -> SearchScope:
         """The same view, for pushing down into an index."""
@@ -55,7 +47,7 @@ class ReadableNodes:
         content = Contents(self._database).get(node.document_id, node.revision)
         return content.plain_metadata(lambda text: self._redactor.shown(text, node.label)) if content else {}
 
-    def _narrow(self, filters: Filters) -> None:
+    def narrow(self, filters: Filters) -> None:
         if filters.narrows_labels:
             kept = frozenset(key for key in self._access.labels if filters.keeps(self._labels[key]))
             self._access = AccessFilter(kept, self._access.names)

@@ -1,21 +1,13 @@
 """An answer as its reader gets it: passed segments only, with their citations and restored values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from ragward.common.errors import PartFailedError
-from ragward.common.replies import Citation, Claim
+from ragward.common.replies import Citation, Released
 from ragward.enforcement.gate import PART, Checked
 from ragward.enforcement.redactor import Redactor
 from ragward.guards.faithfulness.layout import AnswerLayout
 from ragward.stores.nodes import Node
-
-
-@dataclass
-class Released:
-    text: str = ""
-    citations: list[Citation] = field(default_factory=list)  # those that this part is the first to use
-    claims: list[Claim] = field(default_factory=list)
 
 
 class Release:

@@ -43,12 +43,12 @@ class AuthorizedRetriever:
             self._audit.facts["index_version"] = (version := self._version).number
             texts = [turn.hiding(IDENTIFIER_ENTITIES) for turn in turns]
             anonymous = {text: turn.hiding_all() for text, turn in zip(texts, turns, strict=True)}
-            embedder = indexer.embedder(version)
-            if embedder.is_remote and not self._snapshot.rights(frozenset()).may_receive(REMOTE_EMBEDDER):
+            if (embedder := indexer.embedder(version)).is_remote and not self._may_embed(turns):
                 settings = settings.model_copy(update={"mode": "keyword"})
             parts = indexer.searchable(version), embedder, lambda: models.reranker, settings
             keyed_terms, scope = indexer.keyed_terms(version, readable.reveals), readable.scope()
-            retriever = Retriever(*parts, anonymous.__getitem__, keyed_terms, models.local_embedder)
+            more = anonymous.__getitem__, keyed_terms, models.local_embedder, version.recipe.languages
+            retriever = Retriever(*parts, *more)
             hits = [retriever.retrieve(texts[n], texts[:n], scope, readable, top_k) for n in range(-last, 0)]
         afforded = {node.id for node in self._afford([hit.node for some in hits for hit in some])}
         return [[hit.node for hit in some if hit.node.id in afforded] for some in hits]
@@ -77,6 +77,10 @@ class AuthorizedRetriever:
     @cached_property
     def _version(self) -> IndexVersion:
         return self._indexer.version(self.index_version or self._snapshot.live_index)
+
+    def _may_embed(self, turns: Sequence[MarkedText]) -> bool:
+        guard, rights = self._indexer.languages, self._snapshot.rights(frozenset())
+        return rights.may_receive(REMOTE_EMBEDDER) and all(map(guard.admits, map(guard.detect, turns)))
 
     def _afford(self, nodes: list[Node]) -> list[Node]:
         levels = self._snapshot.policy.levels

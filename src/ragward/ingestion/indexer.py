@@ -10,6 +10,7 @@ import numpy as np
 
 from ragward.common.digest import digest
 from ragward.common.errors import ConfigurationError, PartFailedError
+from ragward.common.language import ENGLISH
 from ragward.guards.languages import LanguageGuard
 from ragward.inference.embedder import Embedder
 from ragward.inference.models import Models
@@ -326,7 +327,8 @@ class Indexer:
         fresh, by_document = [], {key: list[KeyedTerm]() for key in keys}
         for node, vector in zip(nodes, vectors, strict=True):
             keyed = self._term_key.terms_of(node.chunk, node.label_key)
-            terms = (*index_terms(node.chunk.anonymous_text), *map(self._term_key.indexed, keyed))
+            language = node.chunk.language if node.chunk.language in version.recipe.languages else ENGLISH
+            terms = (*index_terms(node.chunk.anonymous_text, language), *map(self._term_key.indexed, keyed))
             fresh.append(IndexEntry(node.id, node.document_key, node.label_key, node.acl, terms, vector))
             by_document[node.document_key] += keyed
         return fresh, by_document

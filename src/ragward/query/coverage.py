@@ -18,7 +18,7 @@ _MOST_WORDS_SHARED = 0.75
 def is_plausible(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> bool:
     """Lenient, as the LLM may still decline. One related passage is enough."""
     passages = [node.searchable_text for node in inquiry.candidates(nodes)[:MOST_PASSAGES]]
-    shared = (len(inquiry.stems.intersection(stems(passage))) for passage in passages)
+    shared = (len(inquiry.stems.intersection(stems(passage, inquiry.language))) for passage in passages)
     if any(count > _MOST_WORDS_SHARED * len(inquiry.stems) for count in shared):
         return True
     return any(

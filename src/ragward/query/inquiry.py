@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ragward.common.language import ENGLISH
 from ragward.guards.pii.spans import MarkedText
 from ragward.stores.nodes import Node
 from ragward.stores.retrieval.codes import are_alike, codes, has_code
@@ -39,16 +40,21 @@ class Inquiry:
     text: str
     topic: str = ""  # the words of earlier turns, if the question may lean on them
     people: tuple[str, ...] = ()
+    language: str = ENGLISH
 
     @classmethod
-    def of(cls, question: str, history: Sequence[str] = (), people: Sequence[str] = ()) -> "Inquiry":
-        count = len(set(stems(question)))
+    def of(
+        cls, question: str, history: Sequence[str] = (), people: Sequence[str] = (), language: str = ENGLISH
+    ) -> "Inquiry":
+        count = len(set(stems(question, language))) // (4 if language == "zh" else 1)  # its terms overlap
         leans = count <= _FEW_STEMS or (count <= 2 * _FEW_STEMS and _POINTS_BACK.search(question))
-        return cls(question, _topic(history) if leans and not people else "", tuple(people))
+        return cls(
+            question, _topic(history, language) if leans and not people else "", tuple(people), language
+        )
 
     @cached_property
     def stems(self) -> frozenset[str]:
-        return frozenset(stems(self.text))
+        return frozenset(stems(self.text, self.language))
 
     @cached_property
     def in_context(self) -> str:
@@ -90,6 +96,8 @@ class Inquiry:
         if asked and not any(has_code(text, code) for code in asked):
             return any(are_alike(code, other) for code in asked for other in codes(text))
         named = [passage.slice(it.start, it.end) for it in passage.spans if it.type == "PERSON"]
+        # A name in another script may be the same person's.
+        named = [it for it in named if _is_han(it.hiding(hidden)) in map(_is_han, self.people)]
         if not (self.people and named):
             return False
         words, others = set(stems(text)), [set(stems(name.hiding(hidden))) for name in named]
@@ -97,11 +105,15 @@ class Inquiry:
         return not any(name <= words or any(other <= name for other in others) for name in wanted)
 
 
-def _topic(history: Sequence[str]) -> str:
+def _is_han(name: str) -> bool:
+    return bool(re.search("[\u4e00-\u9fff]", name))
+
+
+def _topic(history: Sequence[str], language: str) -> str:
     """Back to the latest turn that named its subject."""
     found: list[str] = []
     for turn in reversed(history):
-        found[:0] = content_words(_FRAME.sub("", turn)) or content_words(turn)
+        found[:0] = content_words(_FRAME.sub("", turn), language) or content_words(turn, language)
         is_leaning = _POINTS_BACK.search(turn) or not content_words(_FRAME.sub("", turn))
         if len(found) >= _MOST_TOPIC_WORDS or (len(found) > 0 and not is_leaning):
             break

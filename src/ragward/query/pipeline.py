@@ -5,11 +5,10 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from ragward.audit.request import RequestAudit
-from ragward.common.replies import Answer, Faithfulness, Outcome, Sentence
+from ragward.common.replies import Answer, Faithfulness, Outcome, Released, Sentence
 from ragward.common.workers import Workers
 from ragward.enforcement.access import RequestAccess
 from ragward.enforcement.entry import Enforcement
-from ragward.enforcement.release import Released
 from ragward.query import wording
 from ragward.query.draft import AnswerDraft
 from ragward.query.failover import HealthOf

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from ragward.common.errors import BudgetSpentError, InvalidInputError, TooLargeError, failing_as
+from ragward.common.language import ENGLISH
 from ragward.enforcement.access import RequestAccess
 from ragward.enforcement.retrieval import AuthorizedRetriever
 from ragward.guards.intent.classifier import IntentClassifier
@@ -32,6 +33,7 @@ class Question:
     arm: Arm
     sought: list[MarkedText]  # what is searched for: the question made whole, or its parts
     notice: str | None = None  # about the question itself
+    language: str = ENGLISH
 
     def in_parts(self) -> "Question":
         return replace(self, sought=[part for text in self.sought for part in parts(text)])
@@ -46,7 +48,7 @@ class Question:
             for it in (turn.hiding(IDENTIFIER_ENTITIES) for turn in turns)
         )
         people = [name for name in turns[-1].runs({"PERSON"}) if name[0].isupper() or " " in name]
-        return Inquiry.of(text, history, people)
+        return Inquiry.of(text, history, people, self.language)
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ class Questions:
             intent = self.intents.classify(text.strip(), turns)
         audit.note_question(marked.hiding_all(), intent)
         sought = [with_person(marked, marked_turns)]
-        return Question(marked, marked_turns, intent, self.arm_of(audit.principal), sought, notice)
+        arm, language = self.arm_of(audit.principal), audit.facts["languages"][0]
+        return Question(marked, marked_turns, intent, arm, sought, notice, language)
 
     def retrieve(
         self, access: RequestAccess, question: Question, filters: Filters | None, top_k: int | None

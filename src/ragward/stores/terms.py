@@ -47,10 +47,10 @@ def stems(text: str, language: str = ENGLISH, stemmer: str | None = None) -> lis
     return list(Stemmer.Stemmer(stemmer if stemmer in _STEMMERS else ENGLISH, 0).stemWords(content))
 
 
-def content_words(text: str) -> list[str]:
+def content_words(text: str, language: str = ENGLISH) -> list[str]:
     """As they are written."""
     words = re.findall(r"[^\W_]+(?:[-./]\w+)*", _CONTRACTION.sub("", text.replace("’", "'")))
-    return [word for word in words if word.lower() not in STOP_WORDS[ENGLISH] or word == "IT"]
+    return [word for word in words if _fold(word) not in STOP_WORDS.get(language, ()) or word == "IT"]
 
 
 def _words(text: str) -> list[str]:

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ragward.common.language import ENGLISH
+from ragward.inference.reader import AnswerSpan
 from ragward.query.coverage import MOST_PASSAGES, UNRELATED
 from ragward.query.extractive.layout import Layout
 from ragward.query.inquiry import Inquiry
@@ -39,6 +41,7 @@ _SURE = 3.0
 _GUESSING = -6.0
 _DENIES = -8.0
 _DENIES_WITHOUT_NAME = -2.0
+_UNREAD = AnswerSpan(0, 0, 0.0)
 
 
 class Signals(NamedTuple):
@@ -102,9 +105,9 @@ def _logits(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[t
 def _preference(inquiry: Inquiry, node: Node) -> float:
     """A question about annual leave belongs under "Annual leave", more than under "Advanced annual leave"."""
     heading = (node.heading if node.heading.text else node.title).hiding(node.hidden)
-    words = set(stems(re.sub(r"\([^()]*\)", "", heading.rpartition(" > ")[2])))
-    topic = set(stems(inquiry.topic))
-    astray = len(topic.difference(stems(node.searchable_text))) / len(topic) if topic else 0
+    words = set(stems(re.sub(r"\([^()]*\)", "", heading.rpartition(" > ")[2]), inquiry.language))
+    topic = set(stems(inquiry.topic, inquiry.language))
+    astray = len(topic.difference(stems(node.searchable_text, inquiry.language))) / len(topic) if topic else 0
     is_own = bool(words) and words <= inquiry.stems | topic
     return _OWN_SECTION * is_own - _OFF_TOPIC * astray * (2 if inquiry.pronoun else 1)
 
@@ -115,7 +118,8 @@ def _read(
     """`carried` is how much of the reranker's logit is owed to earlier turns."""
     text, layout = node.searchable_text, Layout(node.body, node.hidden)
     heading = text.removesuffix(layout.text)
-    [span] = models.reader.spans(inquiry.in_context, [text])
+    is_english = inquiry.language == node.language == ENGLISH  # as are the reader, and the capitals of names
+    [span] = models.reader.spans(inquiry.in_context, [text]) if is_english else [_UNREAD]
     hints = _hints(inquiry, node, layout, heading)
     for place, piece in enumerate(layout.pieces):
         if place in hints and piece.overlaps(range(span.start - len(heading), span.end - len(heading))):
@@ -126,7 +130,7 @@ def _read(
     ).tolist()
     embedder = models.local_embedder
     likeness = float(np.dot(embedder.embed_query(inquiry.in_context), embedder.embed_documents([text])[0]))
-    lacks_name = not inquiry.names.issubset(stems(text))
+    lacks_name = is_english and not inquiry.names.issubset(stems(text))
     # The reader learnt from facts in running prose. Elsewhere it often finds no answer where there is one.
     is_at_home = inquiry.wants_fact and all(piece.kind == "prose" for piece in layout.pieces)
     return Finding(
@@ -141,10 +145,12 @@ def _read(
 
 def _hints(inquiry: Inquiry, node: Node, layout: Layout, heading: str) -> dict[int, float]:
     """For each statement that could be the answer: the question's rarer words in it, and its place."""
-    pieces, asked = layout.pieces, set(stems(inquiry.in_context))
-    shared = [sorted(asked.intersection(stems(layout.in_place(n)))) for n in range(len(pieces))]
+    pieces, asked = layout.pieces, set(stems(inquiry.in_context, inquiry.language))
+    shared = [
+        sorted(asked.intersection(stems(layout.in_place(n), inquiry.language))) for n in range(len(pieces))
+    ]
     counts = Counter(stem for some in shared for stem in some)
-    in_heading = set(stems(heading))
+    in_heading = set(stems(heading, inquiry.language))
 
     def hint(place: int) -> float:
         words = sum((0.3 if stem in in_heading else 1) / math.sqrt(counts[stem]) for stem in shared[place])

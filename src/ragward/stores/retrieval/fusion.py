@@ -15,6 +15,7 @@ _WIDENING = 4
 class RankedSearch:
     run: Callable[[int], list[Hit]]  # takes a limit
     weight: float
+    trust: Callable[[Node], float] | None = None  # a factor on the weight, given the best hit
 
 
 def fuse(searches: Sequence[RankedSearch], source: NodeSource, depth: int) -> list[ScoredNode]:
@@ -27,8 +28,9 @@ def fuse(searches: Sequence[RankedSearch], source: NodeSource, depth: int) -> li
     scores: dict[str, float] = defaultdict(float)
     for search in searches:
         hits = recheck.readable_hits(search, depth)
+        trust = search.trust(recheck.nodes[hits[0].node_id]) if hits and search.trust else 1
         for hit, share in zip(hits, _scaled(hits, is_complete=len(hits) < depth), strict=True):
-            scores[hit.node_id] += share * search.weight / total
+            scores[hit.node_id] += share * trust * search.weight / total
     ranked = sorted(scores, key=lambda key: (-scores[key], key))
     return [ScoredNode(recheck.nodes[key], scores[key]) for key in ranked]
 

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ragward.common.language import ENGLISH, detect_language
 from ragward.stores.indexes.base import Index, SearchScope
 from ragward.stores.keyed_terms import TermLookup
+from ragward.stores.nodes import Node
 from ragward.stores.retrieval.codes import code_terms
 from ragward.stores.retrieval.duplicates import distinct_first
 from ragward.stores.retrieval.fusion import RankedSearch, fuse
@@ -26,6 +28,7 @@ MOST_TERMS = 200
 MOST_KEYED_TERMS = 1000  # a name has one for each label that it is under
 LONG_QUESTION = 8  # stems
 TURN_WEIGHTS = (0.3, 0.18, 0.1)  # of the earlier turns' vectors, latest first, beside 1 for the question
+LEAST_TRUST = 0.25  # the share of its weight that a keyword search keeps, among several languages
 RERANKER_WEIGHT = 0.1  # for each logit, beside fused scores of 0 to 1
 
 
@@ -39,16 +42,17 @@ class Retriever:
         embed_as: Callable[[str], str] = str,
         keyed_terms: TermLookup = lambda terms: {},
         local_embedder: "Embedder | None" = None,
+        languages: Sequence[str] = (ENGLISH,),
     ) -> None:
         """`embed_as` gives what the embedder is sent in place of a question or an earlier turn.
 
         `keyed_terms` finds the personal data that the caller may see. `local_embedder` tells words from
-        typos where `embedder` is remote.
+        typos where `embedder` is remote. `languages` are the index's.
         """
         self._count_tokens = (local_embedder or embedder).count_tokens
         self._embed_as = embed_as
         self._keyed_terms = keyed_terms
-        self._index = index
+        self._index, self._languages = index, languages
         self._embedder = embedder
         self._reranker = reranker
         self._settings = settings
@@ -99,14 +103,22 @@ class Retriever:
 
         Apart, a long history cannot drown a change of subject, nor can chance phrases drown a long question.
         """
-        queries = [_distinct([*index_terms(question), *code_terms(question)])]
-        words = [stem for text in (question, *turns) for stem in stems(text)]
-        if turns or len(words) >= LONG_QUESTION:
-            queries.append(_distinct(words))
+        is_multilingual = len(self._languages) > 1
+        language = detect_language(question, self._languages) if is_multilingual else ENGLISH
+        # A name or a borrowed word has another stem in each language's documents.
+        ways = [(language, stemmer) for stemmer in sorted(self._languages, key=lambda it: it != language)]
+        queries = [
+            _distinct([*(it for way in ways for it in index_terms(question, *way)), *code_terms(question)])
+        ]
+        if turns or len(stems(question, language)) >= LONG_QUESTION:
+            queries.append(
+                _distinct([it for way in ways for text in (question, *turns) for it in stems(text, *way)])
+            )
+        trust = partial(_trust, question, language) if is_multilingual else None
         keyed = self._keyed_terms({term for terms in queries for term in terms})
         weight = self._settings.keyword_weight / len(queries)
         return [
-            RankedSearch(partial(self._index.search_keyword, _with_keyed(terms, keyed), scope), weight)
+            RankedSearch(partial(self._index.search_keyword, _with_keyed(terms, keyed), scope), weight, trust)
             for terms in queries
             if terms
         ]
@@ -116,6 +128,13 @@ class Retriever:
         logits = self._reranker().score(question, [scored.node.searchable_text for scored in best])
         order = np.argsort(-(RERANKER_WEIGHT * logits + [scored.score for scored in best]), kind="stable")
         return [ScoredNode(best[old].node, place.score) for old, place in zip(order, best, strict=True)]
+
+
+def _trust(question: str, language: str, best: Node) -> float:
+    """If even the best hit has few of the question's words, the answer may be in another language."""
+    asked = set(stems(question, language))
+    held = asked.intersection(stems(best.searchable_text, language))
+    return max(LEAST_TRUST, len(held) / max(len(asked), 1))
 
 
 def _distinct(terms: Sequence[str]) -> tuple[str, ...]:
