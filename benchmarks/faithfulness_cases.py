@@ -2,19 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.support import rows
 from ragward.common.digest import digest
-from ragward.guards.faithfulness.checker import AnswerCheck
-from ragward.guards.faithfulness.claims import split
-from ragward.guards.faithfulness.examination import Findings
-from ragward.guards.faithfulness.scorer import Scorer
+from ragward.common.files import read_json_lines
+from ragward.guards.faithfulness.checker import FaithfulnessChecker
+from ragward.guards.faithfulness.quotes import split_answer
+from ragward.guards.faithfulness.scorer import DEFAULT_THRESHOLD, Scorer
 from ragward.inference.models import Models
 
-_CACHE = Path(__file__).parents[1] / "build" / "entailment.jsonl"
+_BUILD = Path(__file__).parents[1] / "build"
+_CACHE = _BUILD / "entailment.jsonl"
 _CHOICE = re.compile(r"\{(.*?)\|(.*?)\}")
 
 
@@ -33,38 +34,60 @@ class Case:
 @dataclass(frozen=True)
 class Observed:
     case: Case
-    claims: list[tuple[Findings, bool]]  # of the claims that need a score, each with whether it is unfaithful
+    claims: list[tuple[dict[str, float], bool, bool]]  # signals, whether held, and whether unfaithful
+    is_vetoed: bool
 
     def score(self, scorer: Scorer) -> float:
-        return min((scorer.judge(findings)[0] for findings, _ in self.claims), default=1.0)
-
-    def is_flagged(self, scorer: Scorer) -> bool:
-        return not all(scorer.judge(findings)[1] for findings, _ in self.claims)
+        scores = (scorer.score(signals, is_held=is_held) for signals, is_held, _ in self.claims)
+        return 0.0 if self.is_vetoed else min(scores, default=1.0)
 
 
 def public(name: str) -> list[Case]:
     return [
-        Case(name, r["group"], r["question"] or "", r["contexts"], r["answer"], r["hallucinated"], r["spans"])
+        Case(
+            name,
+            r["group"],
+            r["question"] or "",
+            r["contexts"],
+            r["answer"],
+            r["hallucinated"],
+            r.get("spans"),
+        )
         for r in rows(f"faithfulness/{name}.jsonl")
     ]
 
 
-def edits(name: str) -> list[Case]:
-    """Each paraphrase and its edit, against their own passage between two others."""
+def handbook() -> list[Case]:
+    """The claims and answers for fitting, with the passages that a served gateway sent its LLM."""
+    if not (log := _BUILD / "claims-fit.replies.jsonl").exists():
+        raise SystemExit(
+            "First run: python -m benchmarks.faithfulness_served benchmarks/data/claims-fit.jsonl"
+        )
     return [
-        Case(name, title, "", passages, _CHOICE.sub(side, claim), edited, kind=kind)
-        for title, passages, kind, _, claim in _lines(name)
-        for side, edited in ((r"\1", False), (r"\2", True))
+        Case(
+            "handbook",
+            r["question"],
+            r["question"],
+            r["contexts"],
+            r["answer"],
+            r["kind"] == "false",
+            kind=r["kind"],
+        )
+        for _, r in read_json_lines(log)
     ]
 
 
-def leading_questions(name: str) -> list[Case]:
-    """Each paraphrase as the reply to a question in the same words, with and without its source sentence."""
+def edits(name: str, *, quoting: bool = False) -> list[Case]:
+    """Each paraphrase and its edit, among three passages. A quote is the start of the source sentence."""
+    topics = [(title, [line.split(" :: ") for line in lines]) for title, lines in _topics(name)]
+    texts = [f"{title}\n{' '.join(source for _, source, _ in lines)}" for title, lines in topics]
     return [
-        Case(name, title, answer, given, answer, given != passages, kind="leading question")
-        for title, passages, _, source, claim in _lines(name)
-        for answer in [_CHOICE.sub(r"\1", claim)]
-        for given in (passages, [passage.replace(source, "") for passage in passages])
+        Case(name, title, "", passages, _CHOICE.sub(side, claim) + quote * quoting, edited, kind=kind)
+        for place, (title, lines) in enumerate(topics)
+        for passages in [[texts[place - step] for step in (1, 0, 2)]]
+        for kind, source, claim in lines
+        for quote in [f' [2: "{" ".join(source.split()[:6])}"]']
+        for side, edited in ((r"\1", False), (r"\2", True))
     ]
 
 
@@ -90,44 +113,38 @@ def _topics(name: str) -> list[tuple[str, list[str]]]:
     return [(title, lines) for title, *lines in map(str.splitlines, sections)]
 
 
-def _lines(name: str) -> Iterator[tuple[str, list[str], str, str, str]]:
-    topics = [(title, [line.split(" :: ") for line in lines]) for title, lines in _topics(name)]
-    texts = [f"{title}\n{' '.join(source for _, source, _ in lines)}" for title, lines in topics]
-    for place, (title, lines) in enumerate(topics):
-        for kind, source, claim in lines:
-            yield title, [texts[place - 1], texts[place], texts[place - 2]], kind, source, claim
-
-
-class Observer:
+class Observer(FaithfulnessChecker):
     """Runs the gate's own code, keeping the model's outputs on disk between runs."""
 
     def __init__(self, models: Models) -> None:
-        self._models = models
+        super().__init__(models)
         _CACHE.parent.mkdir(exist_ok=True)
         _CACHE.touch()
         self._known = dict(map(json.loads, _CACHE.read_text().splitlines()))
-        self._seen: list[Findings] = []
-        self.threshold = 0.0
+        self._seen: list[tuple[dict[str, float], bool]] = []
+        self.scorer, self.threshold = self, DEFAULT_THRESHOLD
 
     def observe(self, case: Case) -> Observed:
-        check, claims, end = AnswerCheck(self._entail, self, case.question, case.passages), [], 0
-        for segment in split(case.answer):
-            start, end = end, end + len(segment.text)
-            check.verdict(segment)
-            if self._seen:
-                marked = any(span["start"] < end - 2 and span["end"] > start + 1 for span in case.spans or ())
-                claims.append((self._seen.pop(), case.unfaithful if case.spans is None else marked))
-        return Observed(case, claims)
+        check, claims, end, is_vetoed = self.against(case.question, case.passages), [], 0, False
+        for segment in split_answer(case.answer):
+            start, end, self._seen = end, end + len(segment.text), []
+            is_vetoed |= not check.verdict(segment).supported
+            marked = any(span["start"] < end - 2 and span["end"] > start + 1 for span in case.spans or ())
+            claims += [(*seen, case.unfaithful if case.spans is None else marked) for seen in self._seen]
+        return Observed(case, claims, is_vetoed)
 
-    def judge(self, findings: Findings) -> tuple[float, bool, str]:
+    def score(self, signals: dict[str, float], *, is_held: bool) -> float:
         """Stands in the scorer's place, to take down what it would be given."""
-        self._seen.append(findings)
-        return 1.0, True, ""
+        self._seen.append((signals, is_held))
+        return 1.0
 
-    def _entail(self, premise: str, claim: str) -> Sequence[float]:
+    def bears_on(self, question: str, text: str) -> bool:
+        return False
+
+    def entail(self, premise: str, claim: str) -> Sequence[float]:
         key = digest(self._models.settings.entailment, premise, claim)
         if key not in self._known:
-            self._known[key] = self._models.entailment.probabilities([(premise, claim)])[0].tolist()
+            self._known[key] = super().entail(premise, claim)
             with _CACHE.open("a") as file:
                 print(json.dumps([key, self._known[key]]), file=file)
         return self._known[key]

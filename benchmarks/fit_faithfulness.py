@@ -8,73 +8,74 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.faithfulness_cases import (
-    Case,
-    Observed,
-    Observer,
-    edits,
-    inventions,
-    leading_questions,
-    public,
-)
+from benchmarks.faithfulness_cases import Observed, Observer, edits, handbook, inventions, public
 from ragward.guards.faithfulness.scorer import WEIGHTS, Scorer
-from ragward.guards.faithfulness.signals import ADDED, EXACT_CHECKS, MISPLACED, STITCHED
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
 
 QA = ("ragtruth-qa", "mtrag")
-# No signal may count in a claim's favour, and some must count even where these sets could do without them.
-LEAST_WEIGHTS = dict.fromkeys(EXACT_CHECKS, 0.3) | {"doubt": 1.0, ADDED: 0.7, STITCHED: 2.0, MISPLACED: 5.0}
-FLAGGED = 0.185  # of the faithful QA answers; a little under the 20% that is allowed
+# Each signal's least weight. None may count in a claim's favour, and rare ones need a start.
+_BOTH = {"force differs": 1.0, "rate differs": 2.0, "contradiction in reverse": 0.0}
+_BOTH |= {"doubt if it retells one sentence": 0.0}
+HELD = _BOTH | {"doubt": 0.0, "contradiction": 0.0, "joins sentences": 0.0, "force differs": 2.5}
+SEARCHED = _BOTH | {"doubt if short": 0.0, "doubt if it adds a word or two": 0.0, "new words": 0.0}
+SEARCHED |= {
+    "doubt if it answers the question": 1.5,
+    "contradiction outside a list": 0.0,
+    "contradiction if near": 1.0,
+}
+# Added to the fitted log odds: a false claim that is released costs more than a true one that is trimmed.
+STRICTNESS = {"held": 0.9, "searched": 0.4}
+_IMPORTANCE = {"handbook": 1.0, "ragtruth-qa": 0.7, "mtrag": 0.7, "edits-fit": 0.25, "inventions-fit": 0.25}
+Bag = tuple[list[dict[str, float]], bool, float]  # claims' signals, whether any is unfaithful, and importance
 
 
 def training_set(observer: Observer) -> list[Observed]:
-    cases = [*public(QA[0]), *public(QA[1]), *edits("edits-fit"), *leading_questions("edits-fit")]
-    cases += [*inventions("inventions-fit"), *inventions("inventions-fit", crowded=True)]
-    return [observer.observe(case) for case in cases]
+    cases = [*public(QA[0]), *public(QA[1]), *handbook(), *inventions("inventions-fit")]
+    return [
+        observer.observe(case) for case in [*cases, *edits("edits-fit"), *edits("edits-fit", quoting=True)]
+    ]
 
 
-def fit(answers: Sequence[Observed]) -> Scorer:
-    claims = [(a.case, found, bad) for a in answers for found, bad in a.claims if not found.fault]
-    names = list(claims[0][1].signals)
-    found = _logistic_regression(
-        np.array([[findings.signals[name] for name in names] for _, findings, _ in claims], dtype=float),
-        np.array([bad for _, _, bad in claims]),
-        np.array([_importance(case, bad) for case, _, bad in claims]),
-        [LEAST_WEIGHTS.get(name, 0.0) for name in names],
-    )
-    weights = dict(zip(names, found.round(3).tolist(), strict=True))
-    faithful = [a for a in answers if a.case.source in QA and not a.case.unfaithful]
-    cut = np.quantile([answer.score(Scorer(weights, 0.0)) for answer in faithful], FLAGGED)
-    return Scorer(weights, round(float(np.log(cut / (1 - cut))), 3))
+def fit(answers: Sequence[Observed], without: str = "") -> Scorer:
+    weights = {}
+    for name, least in (("held", HELD), ("searched", SEARCHED)):
+        bags = [bag for answer in answers if not answer.is_vetoed for bag in _bags(answer, name == "held")]
+        least = {signal: bound for signal, bound in least.items() if signal != without}
+        *found, bias = _logistic_regression(bags, least).round(3).tolist()
+        weights[name] = {**dict(zip(least, found, strict=True)), "bias": round(bias + STRICTNESS[name], 3)}
+    return Scorer(**weights)
 
 
-def _logistic_regression(signals, labels, importance, least: Sequence[float]) -> np.ndarray:
-    """The weights under an L2 penalty and lower bounds, which scikit-learn does not offer."""
+def _bags(answer: Observed, is_held: bool) -> list[Bag]:
+    """Where only the whole answer has a label, its worst claim bears it."""
+    case, claims = answer.case, [(signals, bad) for signals, held, bad in answer.claims if held == is_held]
+    if case.unfaithful and case.spans is not None:
+        return [([signals], bad, _IMPORTANCE[case.source]) for signals, bad in claims]
+    return [([signals for signals, _ in claims], case.unfaithful, _IMPORTANCE[case.source])] if claims else []
+
+
+def _logistic_regression(bags: Sequence[Bag], least: dict[str, float]) -> np.ndarray:
+    """On a soft maximum over each bag and under lower bounds, which scikit-learn does not offer."""
+    signals = np.array([[*(claim[name] for name in least), 1] for claims, _, _ in bags for claim in claims])
+    owner = np.repeat(np.arange(len(bags)), [len(claims) for claims, _, _ in bags])
+    labels, importance = (np.array([bag[column] for bag in bags]) for column in (1, 2))
 
     def loss_and_gradient(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = parameters[:-1]
-        odds = signals @ weights + parameters[-1]
-        errors = importance * (expit(odds) - labels)
-        loss = importance @ np.logaddexp(0, np.where(labels, -odds, odds)) + weights @ weights / 2
-        return loss, np.append(signals.T @ errors + weights, errors.sum())
+        shares, penalised = np.exp(2 * signals @ parameters), np.append(parameters[:-1], 0)
+        totals = np.bincount(owner, shares)
+        odds = np.log(totals) / 2
+        errors = (importance * (expit(odds) - labels) / totals)[owner] * shares
+        loss = importance @ np.logaddexp(0, np.where(labels, -odds, odds)) + 0.2 * penalised @ penalised
+        return loss, signals.T @ errors + 0.4 * penalised
 
-    bounds = [(bound, None) for bound in [*least, None]]
-    return minimize(loss_and_gradient, np.zeros(len(bounds)), jac=True, bounds=bounds).x[:-1]
-
-
-def _importance(case: Case, bad: bool) -> float:
-    if case.source in QA:
-        # MTRAG rates whole answers, and an unfaithful one has sound claims too.
-        return 0.5 if bad and case.spans is None else 1.0
-    if case.source == "inventions-fit":
-        return 0.5  # each is there twice
-    return 0.3 if case.question else 2.0  # leading questions are easy to tell; edits are few
+    bounds = [*((bound, 10) for bound in least.values()), (-10, 10)]
+    return minimize(loss_and_gradient, np.zeros(len(bounds)), jac=True, bounds=bounds).x
 
 
 def main() -> None:
     scorer = fit(training_set(Observer(Models(ModelSettings()))))
-    text = json.dumps({"bias": scorer.bias, "weights": scorer.weights}, indent=2)
+    text = json.dumps({"held": scorer.held, "searched": scorer.searched}, indent=2)
     Path(str(WEIGHTS)).write_text(text + "\n", encoding="utf-8")
     print(text)
 

@@ -47,6 +47,8 @@ def test_mcp_tools_act_as_the_tokens_user(served):
         ("fetch", {"document_id": "hr/pay rise?.md"}),
     ]
     assert all("3.8%" in str(result.structured_content) for result in call_tools(served, HR, *calls))
+    [asked] = call_tools(served, HR, calls[1])
+    assert asked.structured_content["citations"][0]["quotes"] == ["Next year's pay rise will be 3.8%."]
     found, asked, hidden, missing = call_tools(served, "alice", *calls, ("fetch", {"document_id": "nothing"}))
     assert "3.8" not in f"{found}{asked}{hidden}" and "<PHONE_NUMBER_1>" in str(found.structured_content)
     assert hidden.is_error and hidden.content == missing.content and "Do not retry" in hidden.content[0].text
@@ -92,6 +94,7 @@ def test_the_python_client(served):
             "answered",
             "confidential",
         )
+        assert answer.citations[0].quotes == ["Next year's pay rise will be 3.8%."]
         assert [p.document_id for p in client.search("pay", filters={"collection": "docs"}).results] == [
             "help"
         ]

@@ -93,6 +93,18 @@ def test_source_events_copy_no_confidential_passage(chat):
     assert "not copied" in event["data"]["document"][0]
 
 
+def test_source_events_carry_quotes_only_at_the_excerpt_levels(chat, llm):
+    def quotes(*arguments):
+        events = [chunk.event for chunk in chat(*arguments, stream=True) if hasattr(chunk, "event")]
+        return [event["data"]["metadata"][0]["quotes"] for event in events]
+
+    assert quotes() == [[LEAVE]]
+    llm.reply = 'The pay rise next year will be 3.8%. [1: "pay rise will be 3.8%"]'
+    assert quotes([{"role": "user", "content": "What will the pay rise be?"}], ("hana", "people-team")) == [
+        []
+    ]
+
+
 def test_parts_nulls_tools_and_history_are_accepted_and_masked_anew(chat, llm):
     call = {"id": "1", "type": "function", "function": {"name": "f", "arguments": '{"to": "bo@example.org"}'}}
     messages = [

@@ -116,7 +116,7 @@ def test_a_judge_decides_borderline_claims_from_placeholders_and_its_failure_is_
         gateway = with_llm(policy, llms=llms, faithfulness={"judge": "judge", "threshold": 1.0})
         gateway.put("leave", f"{LEAVE} Maria Lopez approves all annual leave.")
         llm.reply = "All annual leave is approved by <PERSON_1> [1]."
-        for judge.reply, outcome in (("SUPPORTED", "answered"), ("Unsupported.", "no_answer")):
+        for judge.reply, outcome in (("SUPPORTED", "answered"), ("Unsupported.", "trimmed")):
             assert gateway.ask("Who approves annual leave?")["outcome"] == outcome
         assert "<PERSON_1>" in judge.prompt and "Lopez" not in judge.heard
         judge.reply = "Perhaps."

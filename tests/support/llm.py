@@ -24,7 +24,7 @@ class FakeLlm:
         self.requests = []
         self.last_token_at = 0.0
         self.hung_up = threading.Event()
-        self.proceed = threading.Event()  # a "|" in the reply waits for this
+        self.pause, self.proceed = "|", threading.Event()  # that character in the reply waits for the event
         self._stopping = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.llm = self
@@ -97,7 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _stream(self, llm, text):
         self._start(200, "text/event-stream")
         self._send({"choices": []})
-        for number, part in enumerate([] if llm.fault == "empty" else text.split("|")):
+        for number, part in enumerate([] if llm.fault == "empty" else text.split(llm.pause)):
             while number and not llm.proceed.wait(0.05):
                 self._send({"choices": []})
             for start in range(0, len(part), llm.piece):

@@ -82,6 +82,7 @@ class RequestAudit:
                 "reason": verdict.reason,
                 "citations": verdict.citations,
                 "evidence": [evidence.text for evidence in verdict.evidence],
+                "quotes": [(it.passage + 1, it.quote) for it in verdict.evidence if it.quote],
             }
             for verdict in verdicts
             if verdict.is_claim

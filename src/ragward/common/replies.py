@@ -31,6 +31,7 @@ class Passage(BaseModel):
 
 class Citation(Passage):
     number: int = Field(description="As in the answer's `[n]` markers.")
+    quotes: list[str] = Field([], description="The sentences of `text` that support the answer.")
 
 
 class Claim(BaseModel):

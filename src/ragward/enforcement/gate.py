@@ -35,6 +35,7 @@ class Checked:
 
     verdict: Verdict
     gate: "Gate"
+    stand_in: "Checked | None" = None  # the source's own words, should the segment fail
 
     @property
     def may_leave(self) -> bool:
@@ -91,4 +92,4 @@ class Gate:
 
     def _keep(self, verdict: Verdict) -> Checked:
         self.verdicts.append(verdict)
-        return Checked(verdict, self)
+        return Checked(verdict, self, Checked(verdict.stand_in, self) if verdict.stand_in else None)

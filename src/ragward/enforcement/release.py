@@ -30,7 +30,6 @@ class Release:
                 [passage] = self._redactor.passages(self.cited[-1:])
                 part.citations.append(Citation(number=len(self.cited), **passage.model_dump()))
             masked += self.layout.add(verdict)
-            if verdict.is_claim:
-                part.claims.append(self.layout.claim(verdict, restore))
+            part.claims += self.layout.add_claim(verdict, part.citations, restore)
         part.text = restore(masked)
         return part, masked

@@ -1,12 +1,8 @@
 """Which checked segments are ready to leave: a heading or a lead-in goes only with a claim."""
 
-import re
-
 from ragward.enforcement.gate import Checked
-from ragward.guards.faithfulness.markup import plain
-from ragward.guards.faithfulness.verdicts import Verdict
-
-_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s")
+from ragward.guards.faithfulness.markup import bullet, plain
+from ragward.guards.faithfulness.verdicts import Evidence, Verdict
 
 
 class Composition:
@@ -14,6 +10,7 @@ class Composition:
 
     def __init__(self) -> None:
         self._waiting: list[Checked] = []
+        self._quoted: set[Evidence] = set()  # what the reader has word for word already
         self._last: Verdict | None = None
         self._last_failed = self._has_claim = False
 
@@ -21,6 +18,11 @@ class Composition:
         verdict, last, self._last = checked.verdict, self._last, checked.verdict
         if last and _repeats(verdict, last):
             return []
+        stand_in = None if checked.may_leave else checked.stand_in
+        if stand_in and not self._quoted.issuperset(stand_in.verdict.evidence):
+            checked, verdict = stand_in, stand_in.verdict
+        if verdict.reason == "quoted":
+            self._quoted.update(verdict.evidence)
         if not checked.may_leave or not verdict.text.strip():
             self._last_failed |= not checked.may_leave
             self._waiting.append(checked)
@@ -52,4 +54,4 @@ def _repeats(verdict: Verdict, last: Verdict) -> bool:
 
 
 def _leads_in(verdict: Verdict) -> bool:
-    return plain(verdict.text).endswith(":") and not _ITEM.match(verdict.text)
+    return plain(verdict.text).endswith(":") and not bullet(verdict.text)

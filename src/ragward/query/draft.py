@@ -8,7 +8,7 @@ from ragward.common.errors import LlmFailedError
 from ragward.enforcement.access import RequestAccess
 from ragward.enforcement.gate import Checked, Gate
 from ragward.enforcement.redactor import Prompt
-from ragward.guards.faithfulness.claims import ClaimSplitter
+from ragward.guards.faithfulness.quotes import AnswerSplitter
 from ragward.inference.usage import OUT_OF_TOKENS
 from ragward.query.composition import Composition, states_something
 from ragward.query.failover import Failover, HealthOf
@@ -78,7 +78,7 @@ class AnswerDraft:
         self.gate = await self._access.workers.run(self._access.gate, self.plan.question, self.plan.passages)
 
     async def _generate(self, llm: str, prompt: Prompt) -> AsyncGenerator[Checked]:
-        splitter = ClaimSplitter()
+        splitter = AnswerSplitter()
         async with aclosing(self._access.send(llm, prompt)) as texts:
             async for text in texts:
                 for segment in splitter.feed(text):

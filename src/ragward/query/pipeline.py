@@ -82,6 +82,7 @@ class Pipeline:
             answer = _reply(audit, outcome, "".join(part.text for part in parts))
             answer.citations = [citation for part in parts for citation in part.citations]
             faithfulness.claims = [claim for part in parts for claim in part.claims]
+            faithfulness.score = min((claim.score for claim in faithfulness.claims), default=score)
             answer.masked = masking
             answer.notice = wording.notice(unsupported, removed > 0, draft.cut_short, draft.plan.unanswered)
         answer.faithfulness, answer.answerer = faithfulness, draft.plan.answerer

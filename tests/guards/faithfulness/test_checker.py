@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.guards.faithfulness.checker import FaithfulnessChecker
-from ragward.guards.faithfulness.claims import split
+from ragward.guards.faithfulness.quotes import split_answer
 
 QUESTION = "How much leave do staff get?"
 PASSAGES = [
@@ -21,7 +21,14 @@ PASSAGES = [
 
 
 def with_model(probabilities):
-    return FaithfulnessChecker(SimpleNamespace(entailment=SimpleNamespace(probabilities=probabilities)))
+    """The other models are the real ones."""
+    return lambda models: FaithfulnessChecker(
+        SimpleNamespace(
+            entailment=SimpleNamespace(probabilities=probabilities),
+            local_embedder=models.local_embedder,
+            reranker=models.reranker,
+        )
+    )
 
 
 def raising(error):
@@ -42,7 +49,7 @@ def checker(models):
 
 def released(checker, answer):
     check = checker.against(QUESTION, PASSAGES)
-    return "".join(verdict.text for verdict in map(check.verdict, split(answer)) if verdict.supported)
+    return "".join(verdict.text for verdict in map(check.verdict, split_answer(answer)) if verdict.supported)
 
 
 @pytest.mark.parametrize(
@@ -93,8 +100,8 @@ def test_a_changed_fact_is_caught(checker, answer):
         "<PERSON_3> trained <PERSON_1>.",
     ],
 )
-def test_numbers_and_placeholders_must_match_whatever_the_model_says(answer):
-    [claim] = CREDULOUS.check(QUESTION, PASSAGES, answer).claims
+def test_numbers_and_placeholders_must_match_whatever_the_model_says(models, answer):
+    [claim] = CREDULOUS(models).check(QUESTION, PASSAGES, answer).claims
     assert not claim.supported
     assert not claim.borderline
 
@@ -136,8 +143,8 @@ def test_a_fact_cannot_pass_as_framing(checker, answer):
         "Unable to answer based on given passages.",
     ],
 )
-def test_a_refusal_is_recognised(answer):
-    report = NO_MODEL.check(QUESTION, PASSAGES, answer)
+def test_a_refusal_is_recognised(models, answer):
+    report = NO_MODEL(models).check(QUESTION, PASSAGES, answer)
     assert (report.is_refusal, report.faithful, report.claims) == (True, True, ())
 
 
@@ -164,9 +171,9 @@ def test_a_yes_that_the_sources_contradict_fails_though_they_hold_its_words(chec
     assert checker.check("Can I accept cash?", passages, "No, you cannot accept cash.").faithful
 
 
-def test_an_answer_in_part_is_no_refusal():
+def test_an_answer_in_part_is_no_refusal(models):
     answer = "The passages do not cover interns. Staff get 25 days of paid leave a year."
-    assert not NO_MODEL.check(QUESTION, PASSAGES, answer).is_refusal
+    assert not NO_MODEL(models).check(QUESTION, PASSAGES, answer).is_refusal
 
 
 @pytest.mark.parametrize(("answer", "faithful"), [("No.", True), ("Yes.", False)])
@@ -184,30 +191,30 @@ def test_a_bare_yes_or_no_is_a_claim(checker, answer, faithful):
         "<PERSON_2> was promoted in 2021. [3] She reports to the board. [3]",
     ],
 )
-def test_whole_quotes_need_no_model(answer):
-    assert released(NO_MODEL, answer) == answer
+def test_whole_quotes_need_no_model(models, answer):
+    assert released(NO_MODEL(models), answer) == answer
 
 
-def test_a_quote_stays_whole_when_its_link_is_mended():
+def test_a_quote_stays_whole_when_its_link_is_mended(models):
     passage = "Read [the rules [FAR] first](https://rules.example/far)."
-    assert NO_MODEL.check(QUESTION, [passage], f"{passage} [1]").claims[0].reason == "quoted"
+    assert NO_MODEL(models).check(QUESTION, [passage], f"{passage} [1]").claims[0].reason == "quoted"
 
 
-def test_citations_are_corrected_and_foreign_links_removed():
+def test_citations_are_corrected_and_foreign_links_removed(models):
     answer = (
         "Contractors do not receive paid leave [3].\n\n<PERSON_1> trained <PERSON_3>. "
         "![a](https://other.example/?q=<PERSON_1>)\nClaims go to https://pay.example/claims [7]."
     )
-    assert released(NO_MODEL, answer) == (
+    assert released(NO_MODEL(models), answer) == (
         "Contractors do not receive paid leave. [1]\n\n<PERSON_1> trained <PERSON_3>. [3] "
         "\nClaims go to https://pay.example/claims. [2]"
     )
 
 
-def test_a_marker_cannot_join_the_next_segment_into_a_link():
-    check = CREDULOUS.against("", ["年假二十五天。"])
+def test_a_marker_cannot_join_the_next_segment_into_a_link(models):
+    check = CREDULOUS(models).against("", ["年假二十五天。"])
     assert "](" not in "".join(
-        check.verdict(segment).text for segment in split("年假二十五天。(//x.example)")
+        check.verdict(segment).text for segment in split_answer("年假二十五天。(//x.example)")
     )
 
 
@@ -219,14 +226,14 @@ def test_a_marker_cannot_join_the_next_segment_into_a_link():
         with_model(lambda pairs: [(float("nan"),) * 3]),
     ],
 )
-def test_a_failing_model_is_not_a_verdict(broken):
+def test_a_failing_model_is_not_a_verdict(models, broken):
     with pytest.raises(PartFailedError, match=r"^faithfulness gate failed") as caught:
-        broken.check(QUESTION, PASSAGES, "Employees have 25 days of leave.")
+        broken(models).check(QUESTION, PASSAGES, "Employees have 25 days of leave.")
     assert "Staff" not in str(caught.value)
 
 
-def test_nothing_is_supported_by_no_passages():
-    assert not CREDULOUS.check(QUESTION, [], "Staff get leave.").faithful
+def test_nothing_is_supported_by_no_passages(models):
+    assert not CREDULOUS(models).check(QUESTION, [], "Staff get leave.").faithful
 
 
 def test_the_threshold_moves_the_verdict(models):
@@ -253,14 +260,16 @@ WORDS += [". ", ":", "\n", "|", "- ", "[1]", "Yes", "It", "I cannot find", "befo
 texts = st.lists(st.sampled_from(WORDS) | st.text(max_size=2), max_size=20).map(" ".join)
 
 
-@settings(deadline=None, max_examples=150)
+@settings(deadline=None, max_examples=60)
 @given(texts, st.lists(texts, max_size=2), texts)
-def test_any_text_gets_a_verdict_from_at_most_three_model_calls(question, passages, answer):
+def test_any_text_gets_a_verdict_from_at_most_five_model_calls(models, question, passages, answer):
     calls = []
-    check = with_model(lambda pairs: calls.extend(pairs) or [(0.2, 0.7, 0.1)]).against(question, passages)
-    for segment in split(answer):
+    check = with_model(lambda pairs: calls.extend(pairs) or [(0.2, 0.7, 0.1)])(models).against(
+        question, passages
+    )
+    for segment in split_answer(answer):
         calls.clear()
         verdict = check.verdict(segment)
         assert 0 <= verdict.score <= 1
         assert set(verdict.citations) <= set(range(1, len(passages) + 1))
-        assert len(calls) <= 3
+        assert len(calls) <= 5

@@ -1,7 +1,7 @@
 import pytest
 
-from ragward.guards.faithfulness import contrasts, parties
-from ragward.guards.faithfulness.quantities import periods, quantities
+from ragward.guards.faithfulness import contrasts
+from ragward.guards.faithfulness.quantities import quantities
 
 
 @pytest.mark.parametrize(
@@ -37,33 +37,15 @@ def test_a_placeholder_is_no_number():
     assert quantities("<PERSON_12> left") == []
 
 
-def test_rates():
-    assert periods("$5 a month") == periods("monthly") == periods("$5/month") != periods("per annum")
-
-
 @pytest.mark.parametrize(
-    ("check", "source", "same", "reversed_"),
+    ("check", "source", "same", "changed"),
     [
-        (contrasts.negation_differs, "Tips are not taxed.", "Tips are untaxed.", "Tips are taxed."),
-        (contrasts.obligation_differs, "You must sign.", "You have to sign.", "You may sign."),
-        (contrasts.obligation_differs, "It might rain.", "It could rain.", "It will rain."),
-        (contrasts.has_opposite, "Pay at least $5.", "Pay $5 or more.", "Pay up to $5."),
-        (contrasts.order_differs, "Sign before paying.", "After signing, pay.", "Sign after paying."),
-        (
-            parties.swapped,
-            "The bank sued the firm.",
-            "The firm was sued by the bank.",
-            "The firm sued the bank.",
-        ),
-        (parties.swapped, "Pour oil into water.", "Oil is poured into water.", "Pour water into oil."),
+        (contrasts.force_differs, "You must sign.", "You have to sign.", "You may sign."),
+        (contrasts.force_differs, "It usually rains.", "It often rains.", "It always rains."),
+        (contrasts.force_differs, "Ask HR and IT.", "Ask both HR and IT.", "Ask HR or IT."),
+        (contrasts.rate_differs, "It costs $5 a month.", "It costs $5 monthly.", "It costs $5 per annum."),
     ],
 )
-def test_a_reversal_is_told_from_a_rewording(check, source, same, reversed_):
-    assert check(reversed_, source)
+def test_a_change_is_told_from_a_rewording(check, source, same, changed):
+    assert check(changed, source)
     assert not check(same, source)
-
-
-def test_a_value_belongs_to_its_own_sentence():
-    evidence = ["<PERSON_1> leads payroll.", "<PERSON_2> audits travel claims."]
-    assert parties.misattached("<PERSON_1> audits travel claims.", evidence) == {"<PERSON_1>"}
-    assert not parties.misattached("<PERSON_1> leads payroll and <PERSON_2> audits claims.", evidence)

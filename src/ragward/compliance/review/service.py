@@ -102,6 +102,9 @@ class ReviewService:
             answer.citations = [citation for citation in _citations(passages) if citation.number in cited]
             answer.notice = f"A reviewer {case.status} this answer."
             claims = [] if case.edit else _claims(case, restore)
+            quotes = [it for claim in case.claims if claim["supported"] for it in claim.get("quotes", ())]
+            for citation in [] if case.edit else answer.citations:
+                citation.quotes = list(dict.fromkeys(restore(q) for n, q in quotes if n == citation.number))
             score = min((claim.score for claim in claims), default=1.0)
             answer.faithfulness = Faithfulness(
                 faithful=all(c.supported for c in claims), score=score, claims=claims

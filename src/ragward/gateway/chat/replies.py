@@ -61,7 +61,8 @@ class Completion:
         if citation.page:
             metadata["page"] = citation.page - 1
         kept_back = f"This passage is {citation.sensitivity}, so it is not copied here. Open it in Ragward."
-        excerpt = citation.text if citation.sensitivity in self._excerpt_levels else kept_back
+        may_copy = citation.sensitivity in self._excerpt_levels
+        excerpt, metadata["quotes"] = (citation.text, citation.quotes) if may_copy else (kept_back, [])
         data = {"source": {"name": name}, "document": [excerpt], "metadata": [metadata]}
         return self.chunk({}) | {"event": {"type": "source", "data": data}}
 

@@ -26,7 +26,10 @@ def check() -> None:
 @check.command()
 @file_argument
 def answers(file: Path) -> None:
-    """JSON lines {id, question, contexts, answer} to {id, faithful, score, claims}."""
+    """JSON lines {id, question, contexts, answer} to {id, faithful, score, claims}.
+
+    An answer may name its evidence as an LLM is asked to: Leave is 25 days. [1: "25 days a year"]
+    """
     from ragward.guards.faithfulness.checker import FaithfulnessChecker
 
     _, settings, models = _configured()

@@ -120,7 +120,11 @@ def act(
 
 
 def render_answer(answer: Answer) -> str:
-    sources = [f"[{citation.number}] {citation.source_line}" for citation in answer.citations]
+    sources = []
+    for citation in answer.citations:
+        sources.append(f"[{citation.number}] {citation.source_line}")
+        if answer.answerer != "extractive":  # whose answer is its quotes
+            sources += [f"    “{' '.join(quote.split())}”" for quote in citation.quotes]
     claims, withheld = answer.faithfulness.claims, answer.masked.withheld
     supported = sum(claim.supported for claim in claims)
     summary = [

@@ -78,10 +78,11 @@ async def _answer(body: ChatRequest, caller: Principal, workspace: Workspace, re
     async with aclosing(workspace.pipeline.events(query, audit, streaming=bool(body.stream))) as events:
         async for event in events:
             if isinstance(event, Answer):
-                yield Sentence(text=footer(event) if body.stream else event.answer + footer(event))
+                text = footer(event) if body.stream else event.answer + footer(event)
+                yield Sentence(text=text, citations=event.citations)  # only now are their quotes complete
                 yield event.usage
             else:
-                yield event
+                yield Sentence(text=event.text)
 
 
 async def _whole(pieces: Pieces, completion: Completion) -> Json:

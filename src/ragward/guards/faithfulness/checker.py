@@ -1,17 +1,20 @@
 """Judges an answer against its passages, one segment at a time."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ragward.common.errors import PartFailedError, RagwardError, RetryLaterError, failing_as
-from ragward.guards.faithfulness.belonging import is_misplaced
-from ragward.guards.faithfulness.claims import Segment, split
-from ragward.guards.faithfulness.contrasts import denies
-from ragward.guards.faithfulness.examination import ClaimScorer, Entail
-from ragward.guards.faithfulness.markup import LinkFilter, cited, plain, with_citations
+from ragward.guards.faithfulness import contrasts, markup
+from ragward.guards.faithfulness.claims import Segment
+from ragward.guards.faithfulness.examination import Examiner, Judgement
+from ragward.guards.faithfulness.markup import OWN, plain
+from ragward.guards.faithfulness.quotes import split_answer
+from ragward.guards.faithfulness.remarks import RemarkClassifier, classifier_for
 from ragward.guards.faithfulness.scorer import Scorer
-from ragward.guards.faithfulness.sources import Sources, SourceSentence
+from ragward.guards.faithfulness.sources import Run, Sources, premise, terms_around
 from ragward.guards.faithfulness.statements import Statement, StatementReader
 from ragward.guards.faithfulness.verdicts import AnswerReport, Evidence, Verdict
 from ragward.guards.faithfulness.words import terms
@@ -21,97 +24,130 @@ if TYPE_CHECKING:
 
 _PART = "faithfulness gate"
 _BORDER = 0.2  # how far from the threshold a score is still borderline
+_RELEVANT = -7.0  # the reranker's logit; it gives about -11 to a text on another subject
 
 
 class FaithfulnessChecker:
     def __init__(self, models: "Models", threshold: float | None = None) -> None:
-        self._models = models
-        self._scorer = Scorer.fitted(threshold)
+        self._models, self.scorer = models, Scorer.fitted(threshold)
 
     def against(self, question: str, passages: Sequence[str]) -> "AnswerCheck":
-        """Calls no model."""
-        return AnswerCheck(self._entail, self._scorer, question, passages)
+        return AnswerCheck(self, question, passages)
 
     def check(self, question: str, passages: Sequence[str], answer: str) -> AnswerReport:
-        return AnswerReport.of(map(self.against(question, passages).verdict, split(answer)))
+        return AnswerReport.of(map(self.against(question, passages).verdict, split_answer(answer)))
 
-    def _entail(self, premise: str, claim: str) -> Sequence[float]:
-        try:
-            with failing_as(_PART):
-                found = [
-                    float(value) for value in self._models.entailment.probabilities([(premise, claim)])[0]
-                ]
-        except RagwardError as error:
-            if isinstance(error, RetryLaterError) or getattr(error, "part", None) == _PART:
-                raise
-            raise PartFailedError(_PART, str(error)) from error  # such as a model that is missing
+    def remarks(self) -> RemarkClassifier:
+        return classifier_for(self._models.local_embedder)
+
+    def entail(self, premise: str, claim: str) -> Sequence[float]:
+        found = [float(value) for value in self._models.entailment.probabilities([(premise, claim)])[0]]
         if not all(0 <= value <= 1.001 for value in found):
             raise PartFailedError(_PART, "its model gave no probabilities. Run `ragward doctor`.")
         return found
+
+    def bears_on(self, question: str, text: str) -> bool:
+        asked = set(terms(question))
+        is_named = 3 * len(asked.intersection(terms(text))) >= len(asked)
+        return is_named or bool(self._models.reranker.score(question, [text])[0] > _RELEVANT)
 
 
 class AnswerCheck:
     """The check of one answer. Give it the segments in order, from one thread at a time."""
 
-    def __init__(self, entail: Entail, scorer: Scorer, question: str, passages: Sequence[str]) -> None:
-        self._scorer = scorer
-        self._passages = range(len(passages))
-        self._sources = Sources(passages)
-        self._links = LinkFilter(passages)
-        self._reader = StatementReader(question, self._sources.terms)
-        self._examiner = ClaimScorer(entail, question, self._sources)
-        self._may_join = False
+    def __init__(self, checker: FaithfulnessChecker, question: str, passages: Sequence[str]) -> None:
+        self._checker, self._question = checker, plain(question)
+        self._brackets, self._links = markup.OwnBrackets(passages), markup.LinkFilter(passages)
+        self._sources = Sources([self._brackets.marked(passage) for passage in passages])
+        self._reader = StatementReader(checker.remarks, self._question, self._sources.terms)
+        self._examiner = Examiner(cache(checker.entail), checker.scorer, self._question, self._sources)
+        self._may_join = self._has_quoted = False
         self._failed_lead_in = ""
 
     def verdict(self, segment: Segment) -> Verdict:
-        verdict = self._judge(segment.text)
+        try:
+            with failing_as(_PART):
+                verdict = self._finished(self._judge(segment))
+        except RagwardError as error:
+            if isinstance(error, RetryLaterError) or getattr(error, "part", None) == _PART:
+                raise
+            raise PartFailedError(_PART, str(error)) from error  # such as a model that is missing
+        self._may_join |= bool(verdict.text) and not verdict.text[-1].isspace()
+        return verdict
+
+    def _finished(self, verdict: Verdict) -> Verdict:
         # Moving markers can join the halves of a link, and so can a segment that ends without white space.
-        text = self._links.clean(with_citations(verdict.text, verdict.citations))
-        if self._may_join and "!" <= text[:1] <= "~":
-            text = f" {text}"
-        self._may_join |= bool(text) and not text[-1].isspace()
-        return replace(verdict, text=text)
+        text = self._links.clean(markup.with_citations(verdict.text, verdict.citations))
+        text = f" {text}" if self._may_join and "!" <= text[:1] <= "~" else text
+        own = tuple(match.start() - count - 1 for count, match in enumerate(re.finditer(OWN, text)))
+        stand_in = verdict.stand_in and self._finished(verdict.stand_in)
+        return replace(verdict, text=text.replace(OWN, ""), own_brackets=own, stand_in=stand_in)
 
-    def _judge(self, written: str) -> Verdict:
-        text = self._links.clean(written)
-        statement = self._reader.read(text)
-        preferred = {number - 1 for number in cited(text) if number - 1 in self._passages}
-        quoted = self._sources.quoted(plain(written), statement)
-        if statement.lead_in and quoted and is_misplaced(statement, quoted[0], self._sources):
-            quoted = []
-        if statement.lead_in == self._failed_lead_in and denies(statement.lead_in):
-            # Without its "Never do these:", the item would read as advice.
-            evidence: list[SourceSentence] = []
-            verdict = Verdict(text, True, supported=False, score=0.0, reason="its lead-in is unsupported")
-        elif quoted and (statement.text or statement.is_refusal or preferred):
-            evidence = [min(quoted, key=lambda sentence: sentence.passage not in preferred)]
-            verdict = Verdict(text, is_claim=True, supported=True, score=1.0, reason="quoted")
-        elif statement.text:
-            findings = self._examiner.examine(statement, preferred)
-            evidence = list(findings.evidence)
-            score, supported, reason = self._scorer.judge(findings)
-            borderline = not findings.fault and abs(score - self._scorer.threshold) < _BORDER
-            verdict = Verdict(text, True, supported, score, reason, borderline)
-        else:
-            return Verdict(text, False, True, 1.0, "no claim", is_refusal=statement.is_refusal)
-        if statement.heads and not verdict.supported:
-            self._failed_lead_in = statement.text
-        # A second opinion may still pass a borderline claim, so it is cited too.
-        is_cited = (verdict.supported or verdict.borderline) and bool(preferred or not statement.heads)
-        return replace(
-            verdict,
-            claim=statement.text or plain(text),
-            evidence=tuple(Evidence(sentence.passage, sentence.text) for sentence in evidence),
-            citations=_citations(statement, evidence) if is_cited else (),
+    def _judge(self, segment: Segment) -> Verdict:
+        written, threshold = self._brackets.marked(segment.text), self._checker.scorer.threshold
+        text, copies = self._links.clean(written), self._sources.copies_of(plain(written))
+        statement = self._reader.read(
+            text, is_copy=bool(copies and (markup.cited(text) or copies[0].written))
         )
+        self._has_quoted |= bool(segment.quotes)
+        if not statement.text and statement.says_yes is None:
+            return Verdict(text, False, True, 1.0, "no claim", is_refusal=statement.is_refusal)
+        reason, quoted = statement, self._quoted(segment, statement)
+        if not (statement.text or quoted) and segment.following:  # a bare yes or no rests on what follows
+            reader = StatementReader(self._checker.remarks, self._question, self._sources.terms)
+            reason = reader.read(segment.following.text)
+            found = self._examine(reason, self._quoted(segment.following, reason), [])
+        else:
+            found = self._examine(statement, quoted, [] if text.startswith("|") else copies)
+        explanation = reason.text if found.passes(threshold) else ""
+        if statement.says_yes is not None and (explanation or not statement.text):
+            found = self._examiner.agreement(statement, explanation, found)
+        supported = found.passes(threshold)
+        borderline = not found.is_final and abs(found.score - threshold) < _BORDER
+        if statement.heads and not supported and contrasts.denies(statement.text):
+            self._failed_lead_in = statement.text
+        verdict = Verdict(
+            text, True, supported, found.score, found.reason, borderline, _shown(found.evidence)
+        )
+        verdict = replace(
+            verdict, claim=f"{statement.question} {plain(text)}" if statement.question else statement.text
+        )
+        # A second opinion may still pass a borderline claim, or fail it.
+        if (supported or borderline) and (statement.cited or not statement.heads):
+            verdict = replace(verdict, citations=tuple(sorted({it.passage + 1 for it in found.evidence})))
+        if (borderline or not supported) and not statement.heads and (statement.text or not explanation):
+            own, closest = set(terms(statement.text)), found.evidence[:1]
+            is_close = 2 * len(own & terms_around(closest)) >= len(own)
+            verdict = replace(verdict, stand_in=self._stand_in(text, quoted or closest[:is_close]))
+        return verdict
+
+    def _quoted(self, segment: Segment, statement: Statement) -> Run:
+        quotes, wanted = list(map(self._brackets.marked, segment.quotes)), statement.text or self._question
+        return self._sources.quoted(quotes, set(terms(wanted)), statement.cited)
+
+    def _examine(self, statement: Statement, quoted: Run, copies: Run) -> Judgement:
+        if not statement.text:
+            return Judgement(self._sources.widened(quoted, set()), 0.0, "", is_final=True)
+        if statement.lead_in and statement.lead_in == self._failed_lead_in:
+            # Without its "Never do these:", the item would read as advice.
+            return Judgement([], 0.0, "its lead-in is unsupported", is_final=True)
+        copies = self._sources.copies_of(statement.text) or copies
+        return self._examiner.examine(statement, quoted, copies, is_held=self._has_quoted or bool(quoted))
+
+    def _stand_in(self, text: str, sentences: Run) -> Verdict | None:
+        """The sentences of one passage in the claim's place, if they bear on the question."""
+        widened = self._sources.widened([it for it in sentences if it.passage == sentences[0].passage], set())
+        shown = sorted((it for it in widened if it.written), key=lambda it: it.position)
+        if not shown or not self._checker.bears_on(self._question, premise([*shown[0].headings, *shown])):
+            return None
+        places = {it.position for it in shown}
+        words = " ".join(
+            ("" if it.position - 1 in places or it is shown[0] else "… ") + it.text for it in shown
+        )
+        heading = "".join(f", under “{it.text}”" for it in sentences[0].headings[-1:])
+        text = markup.in_place_of(text, f"The source says{heading}: “{words}”")
+        return Verdict(text, True, True, 1.0, "quoted", False, _shown(shown), (shown[0].passage + 1,))
 
 
-def _citations(statement: Statement, evidence: Sequence[SourceSentence]) -> tuple[int, ...]:
-    """The closest sentence's passage, and each other one that adds more than a stray word."""
-    missing, numbers = set(terms(statement.text)), set[int]()
-    for sentence in evidence:
-        new = missing & sentence.terms
-        if not numbers or len(new) > 1 or not all(map(str.isalpha, new)):
-            numbers.add(sentence.passage + 1)
-            missing -= new
-    return tuple(sorted(numbers))
+def _shown(sentences: Run) -> tuple[Evidence, ...]:
+    return tuple(Evidence(sentence.passage, sentence.text, sentence.written) for sentence in sentences)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from ragward.common.sentences import CLOSERS, STOPS, ends_sentence
 
 LONGEST_SEGMENT = 1500  # bounds the work on one segment; longer ones are cut at the next space
-LONGEST_MARKER = 40
+LONGEST_MARKER = 60
+NAME = r"(?:(?:passages?|sources?|doc(?:ument)?s?|cit(?:e|ation)|ref)[:_]? ?)?"
 MARKER = re.compile(
-    r"\[\^?(?:(?:passages?|sources?|doc(?:ument)?s?) ?)?\d{1,3}(?: ?[,;–-] ?\d{1,3})*\]"
+    rf"\[\^?{NAME}\d{{1,3}}(?: ?[,;–-] ?{NAME}\d{{1,3}})*\]"
     r"|\((?:passages?|sources?|documents?) \d{1,2}(?:(?:, ?| and |, and | & )(?:passage )?\d{1,2})*\)"
-    r"|【\d{1,3}】",
+    r"|【\d{1,3}(?::\d{1,3})?(?:†[^【】\n]{0,50})?】|<sup>\[?\d{1,3}(?:, ?\d{1,3})*\]?</sup>|\[cite_start\]",
     re.IGNORECASE,
 )
 
@@ -20,6 +21,8 @@ class Segment:
     """A piece of the answer, with the citation markers and white space that trail it."""
 
     text: str
+    quotes: tuple[str, ...] = ()  # the writer's evidence, already cut from the text
+    following: "Segment | None" = None  # what explains an opening as short as "Yes."
 
 
 class ClaimSplitter:
@@ -51,7 +54,7 @@ class ClaimSplitter:
             self._gap += character
             if len(self._gap) >= LONGEST_SEGMENT:
                 self._close(len(self._gap))
-        elif character in "[(【" and self._text:
+        elif character in "[(【<" and self._text:
             self._bracket = character
         else:
             self._read_visible(character)
@@ -65,7 +68,11 @@ class ClaimSplitter:
         ):
             self._text += self._gap + self._bracket
             self._gap = self._bracket = ""
-        elif character in "[(])】\n" or len(self._bracket) > LONGEST_MARKER:
+        elif (
+            character in "[(])】\n"
+            if self._bracket[0] != "<"
+            else not self._bracket.startswith("<sup>"[: len(self._bracket)])
+        ) or len(self._bracket) > LONGEST_MARKER:
             self._give_up_marker()
 
     def _give_up_marker(self) -> None:
@@ -97,7 +104,9 @@ class ClaimSplitter:
             return not self._is_wrapped_line(character)
         if not self._sentence_end or start.startswith("|"):
             return False
-        if self._gap and self._text.endswith("]"):  # a citation marker shows that the stop was an end
+        if self._gap and self._text.endswith(
+            ("]", "】", "</sup>")
+        ):  # a citation marker shows that the stop was an end
             return character not in STOPS + ",;:|"
         return ends_sentence(self._text[: self._sentence_end], character, spaced=bool(self._gap))
 

@@ -1,150 +1,157 @@
-"""Examines a claim: finds its evidence, shows both to the entailment model, and applies the vetoes."""
+"""Examines a claim: finds its evidence, applies the vetoes, and shows both to the entailment model."""
 
 import re
-from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ragward.guards.faithfulness import belonging, contrasts, parties, signals
-from ragward.guards.faithfulness.framing import content
+from ragward.guards.faithfulness import arithmetic, placeholders
+from ragward.guards.faithfulness.contrasts import denies
 from ragward.guards.faithfulness.markup import PLACEHOLDER
 from ragward.guards.faithfulness.quantities import Quantity, lacks, quantities
-from ragward.guards.faithfulness.signals import STITCHED, View
-from ragward.guards.faithfulness.sources import Sources, SourceSentence, premise
-from ragward.guards.faithfulness.statements import Statement, as_yes_or_no
+from ragward.guards.faithfulness.scorer import Scorer, View, signals
+from ragward.guards.faithfulness.sources import Run, Sources, SourceSentence, premise, terms_around
+from ragward.guards.faithfulness.statements import Statement, affirmed
 from ragward.guards.faithfulness.words import terms
 
-Entail = Callable[[str, str], View]  # given a premise and a claim
-
-_UNRELATED = (0.01, 0.98, 0.01)
-_MOST_WIDENED_TERMS = 10  # for longer claims a second look costs time and gains no accuracy
-# These tie a sentence to the one before. The model takes them for claims that its premise does not make.
+_NEAR_COPY = 0.7  # the share of a claim's terms that one sentence holds
+_SHORT_ITEM = 3  # terms
+_CELL = re.compile(r"; ([^:;]+): ([^;]+)")  # of a table row, under the name of its column
+_CORRECTION = re.compile(r"(?:,? \(?(?:rather than|instead of)|, not|,? \(not|,? and not) ([^,;()]+)\)?")
+# The model takes the words that tie a sentence to the one before for a claim of their own.
 _LINKING = re.compile(
-    r"^(?:(?:first(?:ly)?|second(?:ly)?|third(?:ly)?|next|then|finally|lastly|furthermore|moreover|meanwhile"
-    r"|alternatively|similarly|thus|for (?:example|instance)|on the other hand|in contrast|but|and),"
-    r"|then\b|but\b) ?|\balso ",
+    r"^(?:then|but|and|so|(?:that's|that is|this is) because)(?= )|\b(?:also|still|just|simply) "
+    r"|(?<=, )(?:on the other hand|however), "
+    r"|,? (?:though|too|as well|instead|yourself)(?=\.?$)",
     re.IGNORECASE,
 )
 
 
 @dataclass(frozen=True)
-class Findings:
-    evidence: Sequence[SourceSentence]  # the closest first
-    signals: dict[str, float]  # for the scorer to weigh
-    fault: str = ""  # what makes the claim unsupported whatever the signals say
+class Judgement:
+    evidence: Run  # the closest first
+    score: float
+    reason: str
+    is_final: bool = False  # no threshold or second opinion changes it
+
+    def passes(self, threshold: float) -> bool:
+        return bool(self.score) if self.is_final else self.score >= threshold
 
 
-class ClaimScorer:
-    def __init__(self, entail: Entail, question: str, sources: Sources) -> None:
-        self._entail = entail
-        self._question = question
+class Examiner:
+    def __init__(self, entail: Callable[[str, str], View], scorer: Scorer, question: str, sources: Sources):
+        self._entail: Callable[[str, str], View] = lambda *pair: entail(*placeholders.as_names(*pair))
+        self._scorer, self._question, self._sources = scorer, question, sources
         self._asked = frozenset(terms(question))
-        self._sources = sources
 
     @cached_property
     def _amounts(self) -> set[Quantity]:
-        texts = [self._question, *(sentence.text for sentence in self._sources.sentences)]
-        return {amount for text in texts for amount in quantities(text)}
+        return {amount for sentence in self._sources.sentences for amount in quantities(sentence.text)}
 
-    def examine(self, statement: Statement, preferred: Set[int]) -> Findings:
-        """Calls the model at most three times. `preferred` are the passages that the claim cites."""
-        sources, asked = self._sources, self._asked
-        evidence = sources.narrow(statement, preferred)
-        found = signals.of_wording(statement, evidence, sources, asked)
-        fault = self._fault(statement.text, evidence)
-        parts = belonging.stitched_from(statement, evidence, sources)
-        view: View = _UNRELATED
-        if not fault:
-            if parts:
-                evidence, view = self._look_apart(statement, parts)
-            else:
-                widen = (
-                    found["share of new words"] < 0.5 and len(terms(statement.text)) <= _MOST_WIDENED_TERMS
-                )
-                evidence, view = self._look_together(statement, evidence, preferred, widen=widen)
-            fault = self._fault_as_answer(statement, evidence, view)
-        found |= signals.of_view(view, statement, found)
-        found |= signals.of_rejection(view, statement, evidence, sources, asked)
-        found |= signals.of_exact_checks(statement, evidence, sources)
-        found[STITCHED] = bool(parts) and view[0] < 0.5
-        return Findings(evidence, found, fault)
+    def examine(self, statement: Statement, quoted: Run, copies: Run, *, is_held: bool) -> Judgement:
+        """Calls the model at most three times. `is_held` says that the writer names its evidence."""
+        if copies := [it for it in copies if _means_the_same(it, statement)]:
+            return Judgement(
+                [min(copies, key=lambda it: it.passage not in statement.cited)], 1.0, "quoted", True
+            )
+        claim, sources = _CORRECTION.sub(self._uncorrected, statement.text), self._sources
+        hypothesis = _LINKING.sub("", claim).strip()
+        if statement.is_reply:
+            hypothesis = f"{statement.question.rstrip('?')}? {claim}"
+        elif statement.lead_in and (len(terms(claim)) <= _SHORT_ITEM or denies(statement.lead_in)):
+            hypothesis = f"{statement.lead_in} {claim}"
+        hypothesis, wanted = hypothesis[:1].upper() + hypothesis[1:], set(terms(hypothesis))
+        topic = self._asked.union(terms(f"{statement.lead_in} {statement.previous}"))
+        ranked = sources.search(hypothesis if statement.is_reply else claim, topic, statement.cited)
+        # A claim in quite other words than the sources' is looked for by what it follows.
+        ranked = ranked or sources.search(f"{self._question} {statement.previous}", set(), statement.cited)
+        if not (core := quoted or ranked[:1]):
+            return Judgement([], 0.0, "not in the sources", is_final=True)
+        is_held = (is_held or statement.is_reply or sources.is_short) and bool(quoted or not statement.heads)
+        is_bound = is_held or len(wanted & core[0].terms) >= max(2, _NEAR_COPY * len(wanted))
+        evidence = sources.widened(core, wanted)
+        wider = evidence if statement.is_reply else sources.completed(evidence, wanted, ranked, bool(quoted))
+        if not quoted and 2 * len(wanted & terms_around(core)) < len(wanted):
+            evidence = wider  # it sums up several sentences
+        fault, view = self._look(claim, hypothesis, evidence, is_bound)
+        # Shown two sentences, the model accepts a claim made of half of each. So a contradiction stands.
+        if is_joined := wider != evidence and max(view[0], view[2]) < 0.5:
+            second = self._look(claim, hypothesis, wider, is_bound)
+            if is_joined := bool(fault) or second[1][0] > view[0]:
+                (fault, view), evidence = second, wider
+        if fault:
+            return Judgement(evidence, 0.0, fault, is_final=True)
+        # A contradiction holds both ways, so a model that wavers is asked the other way round too.
+        reverse = self._entail(claim, core[0].text)[2] if is_bound and 0.05 < view[0] < 0.9 else 0.0
+        found = signals(replace(statement, text=claim), evidence, view, self._asked)
+        found |= {"contradiction in reverse": reverse, "joins sentences": is_joined}
+        score = self._scorer.score(found, is_held=is_held)
+        failure = "contradicted by the sources" if max(view[2], reverse) > 0.5 else "not in the sources"
+        return Judgement(evidence, score, "supported" if score >= self._scorer.threshold else failure)
 
-    def _look_apart(
-        self, statement: Statement, parts: Sequence[SourceSentence]
-    ) -> tuple[list[SourceSentence], View]:
-        """Shown two unrelated sentences at once, the model accepts a claim made of half of each."""
-        looks = []
-        for sentence in parts:
-            evidence = [sentence, sentence.leans_on] if sentence.leans_on else [sentence]
-            looks.append((evidence, self._look(evidence, _hypothesis(statement, sentence))))
-            if looks[-1][1][0] > 0.5:
-                return looks[-1]
-        return looks[0]
+    def agreement(self, statement: Statement, explanation: str, found: Judgement) -> Judgement:
+        """Of a yes or no. With a supported explanation, it need only fit that and be on the subject."""
+        hypothesis, asked, sources = (
+            affirmed(statement.question),
+            set(terms(statement.question)),
+            self._sources,
+        )
+        closest = sources.widened(sources.search(hypothesis, set(), statement.cited)[:1], asked)
+        evidence = found.evidence or closest
+        named = terms_around(s for s in sources.sentences if s.passage in {it.passage for it in evidence})
+        is_on_subject = len(asked & named) >= (0.6 if statement.says_yes else 0.3) * len(asked)
+        score = 0.6 if explanation and is_on_subject else 0.35
+        is_evaded = statement.says_yes and {*closest[:1]}.isdisjoint(evidence)  # it explains something else
+        premises = [premise(closest), explanation][:: 1 if is_evaded else -1]
+        for given in filter(None, premises if explanation else [premise(evidence)]):
+            agrees, _, disagrees = self._entail(given, hypothesis)[:: 1 if statement.says_yes else -1]
+            if (
+                statement.says_yes
+                and not explanation
+                and lacks(set(quantities(given)), quantities(hypothesis))
+            ):
+                agrees = 0.0  # the model is careless with numbers
+            if agrees > 0.5 or disagrees > (0.7 if is_evaded or given == explanation else 0.95):
+                score = agrees
+                break
+        if explanation and found.score <= score:
+            return found
+        return Judgement(
+            evidence, score, "supported" if score >= self._scorer.threshold else "a wrong yes or no"
+        )
 
-    def _look_together(
-        self, statement: Statement, evidence: list[SourceSentence], preferred: Set[int], *, widen: bool
-    ) -> tuple[list[SourceSentence], View]:
-        """With `widen`, a rejected claim gets a second look, as the first may have missed the place."""
-        hypothesis = _hypothesis(statement, evidence[0])
-        view = self._look(evidence, hypothesis)
-        is_settled = view[2] > 0.5 and self._settles_question(statement)
-        if widen and view[0] < 0.1 and not (statement.is_label or is_settled):
-            wider = self._sources.wide(statement, preferred, evidence)
-            if premise(wider) != premise(evidence) and (second := self._look(wider, hypothesis))[0] > 0.5:
-                return wider, second
-        return evidence, view
+    def _uncorrected(self, correction: re.Match[str]) -> str:
+        """In "45p rather than 60p", the 60p is the question's mistake, and no claim."""
+        denied = set(terms(correction[1]))
+        is_asked = denied <= self._asked and not all(map(str.isalpha, denied))
+        return "." * correction[0].endswith(".") if is_asked else correction[0]
 
-    def _fault_as_answer(self, statement: Statement, evidence: Sequence[SourceSentence], view: View) -> str:
-        """The vetoes on a reply to a yes-or-no question."""
-        if view[0] < 0.05 and self._takes_from_question(statement):
-            return "only the question says so"
-        if (view[2] > 0.5 and self._settles_question(statement)) or (
-            statement.yes_or_no and self._look(evidence, statement.yes_or_no)[2] > 0.5
-        ):
-            return "contradicted by the sources"
-        return ""
-
-    def _takes_from_question(self, statement: Statement) -> bool:
-        """Whether it settles a yes-or-no question about something that no passage names."""
-        unknown = content(statement.text) & self._asked - self._sources.terms
-        return bool(unknown) and not statement.heads and self._settles_question(statement, share=0.4)
-
-    def _settles_question(self, statement: Statement, share: float = 0.6) -> bool:
-        """Whether it answers a yes-or-no question in the question's words. A reader acts on that alone."""
-        own = set(terms(statement.text))
-        return bool(as_yes_or_no(self._question)) and len(own & self._asked) >= share * len(own)
-
-    def _look(self, evidence: Sequence[SourceSentence], claim: str) -> View:
-        return self._entail(*parties.with_stand_ins(premise(evidence), claim))
-
-    def _fault(self, claim: str, evidence: Sequence[SourceSentence]) -> str:
-        if not evidence:
-            return "not in the sources"
-        placeholders = set(PLACEHOLDER.findall(claim))
-        moved = parties.misattached(claim, [sentence.standing_alone for sentence in evidence])
-        if len(placeholders) > 1:
-            moved |= parties.swapped(claim, evidence[0].text)
-        if placeholders - self._sources.terms_around(evidence) or placeholders & moved:
-            return "a placeholder differs"
-        # "Two options" may be the writer's own count.
-        stated = [amount for amount in quantities(claim) if amount.unit or not amount.is_spelled]
-        if stated and lacks(self._amounts, stated):
-            return "a number or unit is not in the sources"
+    def _look(self, claim: str, hypothesis: str, evidence: Run, is_bound: bool) -> tuple[str, View]:
+        """A veto, or else the model's view. Unless `is_bound`, a number may stand in any passage."""
+        if placeholders.are_misplaced(claim, evidence):
+            return "a placeholder differs", (0, 1, 0)
+        known = premise(evidence), self._question
+        claim, hypothesis = (arithmetic.without_worked_dates(it, *known) for it in (claim, hypothesis))
+        derived, evident = arithmetic.worked_out(claim, *known)
+        texts = [self._question, *derived, *(s.text for each in evidence for s in (each, *each.headings))]
+        given = {amount for text in texts for amount in quantities(text)}
+        # "Two options" may be the writer's own count, and "one day" its wording.
+        stated = [it for it in quantities(claim) if not it.is_spelled or (it.unit and it.value != 1)]
+        if lacks(given, stated) and (is_bound or lacks(given | self._amounts, stated)):
+            return "a number or unit is not in the sources", (0, 1, 0)
         # A bare number elsewhere, as in a table, does not vouch for a changed unit.
-        measured = {
-            amount.value for amount in quantities(evidence[0].text) if amount.unit and not amount.is_loose
-        }
-        changed = [amount for amount in stated if amount.unit and amount.value in measured]
-        if changed and lacks({amount for amount in self._amounts if amount.unit}, changed):
-            return "a unit differs"
-        return ""
+        measured = {it.value for it in quantities(evidence[0].text) if it.unit and not it.is_loose}
+        if lacks({it for it in given if it.unit}, [it for it in stated if it.unit and it.value in measured]):
+            return "a unit differs", (0, 1, 0)
+        cells = {name: quantities(it) for name, it in _CELL.findall(evidence[0].text)}
+        if any(name in cells and lacks({*cells[name]}, quantities(it)) for name, it in _CELL.findall(claim)):
+            return "a number differs", (0, 1, 0)
+        sums = f" That is {' and '.join(evident)}." if evident else ""  # the model cannot count
+        return "", self._entail(premise(evidence) + sums, hypothesis)
 
 
-def _hypothesis(statement: Statement, closest: SourceSentence) -> str:
-    """A bare list item means what its lead-in says of it."""
-    source_lead_in = closest.leans_on.text if closest.leans_on else ""
-    reverses = contrasts.denies(statement.lead_in) != contrasts.denies(source_lead_in)
-    if reverses and terms(statement.lead_in) and len(terms(statement.text)) <= 6:
-        return f"{statement.lead_in} {statement.text}"
-    text = _LINKING.sub("", statement.text)
-    return text if text == statement.text else text[:1].upper() + text[1:]
+def _means_the_same(copy: SourceSentence, statement: Statement) -> bool:
+    """A list item takes its sense from its lead-in, and a pronoun from the sentence before."""
+    lead_in = copy.leans_on.text if copy.leans_on else ""
+    is_moved = statement.lead_in not in ("", lead_in) or (statement.is_reply and lead_in.endswith(":"))
+    return not is_moved and terms_around([copy]).issuperset(PLACEHOLDER.findall(statement.text))

@@ -27,6 +27,8 @@ _SPACED_MARKER = re.compile(
     rf"({_CODE.pattern})|[ \t]?(?:{MARKER.pattern})(?:,(?= ?\[\d))?(?!\()", re.I | re.S
 )
 _MOST_PASSES = 8
+_BRACKETED = re.compile(r"(\w+ ?|^)?(\[\d{1,3}(?:[,–-] ?\d{1,3})*\])(?!\()(?=( \w+)?)", re.MULTILINE)
+OWN = "\ue000"  # follows the bracket of a number that is text, so that it is no marker
 
 
 def plain(text: str) -> str:
@@ -34,9 +36,22 @@ def plain(text: str) -> str:
     text = _LINK.sub(r"\2", without_markers(text))
     text = unicodedata.normalize("NFKC", html.unescape(text).replace("½", " 1/2").replace("¼", " 1/4"))
     text = re.sub(
-        r"```\w*|[*`\u00ad\u200b-\u200f\u2060\ufeff]|(?<!\w)_+|(?<!_)_+(?!\w)", "", _BULLET.sub("", text)
+        r"```\w*|[*`\ue000\u00ad\u200b-\u200f\u2060\ufeff]|(?<!\w)_+|(?<!_)_+(?!\w)",
+        "",
+        _BULLET.sub("", text),
     )
     return " ".join(text.translate(str.maketrans("’‘“”⁄−", "''\"\"/-")).split())
+
+
+def bullet(text: str) -> str:
+    """What makes the segment a list item."""
+    return found[0] if (found := re.match(r"\s*(?:[-*+•]|\d{1,2}[.)]) ", text)) else ""
+
+
+def in_place_of(segment: str, line: str) -> str:
+    """A plain line of a source, laid out as the segment was, and safe from being read as citing anything."""
+    line, body = MARKER.sub(lambda match: match[0][0] + OWN + match[0][1:], line), segment.rstrip()
+    return (f"| {line} |" if body.startswith("|") else bullet(segment) + line) + segment[len(body) :]
 
 
 def without_markers(text: str) -> str:
@@ -44,8 +59,11 @@ def without_markers(text: str) -> str:
 
 
 def cited(text: str) -> list[int]:
-    markers = (match[0] for match in _SPACED_MARKER.finditer(text) if not match[1])
-    return [int(number) for marker in markers for number in re.findall(r"\d+", marker)]
+    return [int(number) for marker in _markers(text) for number in re.findall(r"\d+", marker)]
+
+
+def _markers(text: str) -> list[str]:
+    return [match[0].strip(" \t,") for match in _SPACED_MARKER.finditer(text) if not match[1]]
 
 
 def with_citations(text: str, citations: Sequence[int]) -> str:
@@ -54,14 +72,34 @@ def with_citations(text: str, citations: Sequence[int]) -> str:
     body = bare.rstrip()
     if body.endswith("```"):  # anything after a fence would keep it open
         return bare
-    if set(cited(text)) == set(citations) and not re.search(
-        r"\[\^|[\[(](?i:pass|sour|doc)|【|\d ?[,;–-] ?\d+\]", text
-    ):
+    if set(_markers(text)) == {f"[{number}]" for number in citations}:
         return text
     if not citations:
         return bare
     end = len(body[:-1].rstrip()) if body.endswith(("|", ":")) else len(body)
     return f"{bare[:end]} {''.join(f'[{number}]' for number in citations)}{bare[end:]}"
+
+
+class OwnBrackets:
+    """Tells "Press [5] to start" from a citation, by the words beside the passages' own brackets."""
+
+    def __init__(self, passages: Sequence[str]) -> None:
+        found = [match for passage in passages for match in _BRACKETED.finditer(passage)]
+        self._before = {match[1].lower() for match in found if match[1]}
+        self._after = {match[3] for match in found if match[3] and match[1] is not None}
+        self._passages = len(passages)
+
+    def marked(self, text: str) -> str:
+        return _BRACKETED.sub(self._mark, text.replace(OWN, ""))
+
+    def _mark(self, match: re.Match[str]) -> str:
+        before, after = match[1], match[3]
+        if before is None or not (self._before or self._after):
+            return match[0]
+        cannot_cite = before and max(cited(match[2]), default=0) > self._passages
+        is_cited_later = before and _markers(match.string[match.end() :].lstrip("[]0123456789"))
+        is_text = before.lower() in self._before or after in self._after or cannot_cite
+        return f"{before}[{OWN}{match[2][1:]}" if is_text or (is_cited_later and not after) else match[0]
 
 
 class LinkFilter:

@@ -1,6 +1,7 @@
-"""The passages as sentences, and the search for a claim's evidence among them."""
+"""The passages as sentences: where a quote stands, what it needs beside it, and a search by words."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
@@ -8,181 +9,187 @@ from itertools import pairwise
 
 from ragward.common.sentences import run_together
 from ragward.guards.faithfulness.claims import split
-from ragward.guards.faithfulness.contrasts import denies
-from ragward.guards.faithfulness.framing import TALK
-from ragward.guards.faithfulness.markup import PLACEHOLDER, plain
-from ragward.guards.faithfulness.statements import POINTS_BACK, LineContext, Statement, with_antecedent
-from ragward.guards.faithfulness.words import terms
+from ragward.guards.faithfulness.markup import OWN, plain
+from ragward.guards.faithfulness.outline import Outline
+from ragward.guards.faithfulness.statements import POINTS_BACK
+from ragward.guards.faithfulness.words import terms, words
 
-# The entailment model's time grows with its input, so the first look is a narrow one.
-_NARROW_WORDS = 50
-_WIDE_WORDS = 80
+_EVIDENCE_WORDS = 60  # the entailment model's time grows with its input
 _PIECE_WORDS = 60
+_MOST_QUOTED = 8
+_TITLE = re.compile(r"[^\W\d](?:(?![.!?] )[^|]){0,100}[^.:!|。]")
+_FOLLOWS = re.compile(rf"{POINTS_BACK.pattern}|\w+ (?:this|that|these|those)\b", re.IGNORECASE)
+_EXCEPTION = re.compile(
+    r"(?:however|but|except|unless|otherwise|only|th(?:is|at|ese) (?:\w+ ){0,2}(?:not|only)|exceptions?)\b",
+    re.IGNORECASE,
+)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class SourceSentence:
     position: int
     passage: int
     text: str
-    terms: frozenset[str]
-    pairs: frozenset[tuple[str, str]]  # of neighbouring terms
-    leans_on: "SourceSentence | None"  # its list's lead-in, or the sentence that it points back at
+    written: str = ""  # as the passage has it; empty for a heading
+    leans_on: "SourceSentence | None" = None  # its list's lead-in, or the sentence that it points back at
+    headings: "tuple[SourceSentence, ...]" = ()  # the nearest last
 
-    @property
-    def standing_alone(self) -> str:
-        return with_antecedent(self.text, self.leans_on.text) if self.leans_on else self.text
+    def __post_init__(self) -> None:
+        self.terms, self.length = frozenset(terms(self.text)), self.text.count(" ") + 1
+        self.pairs = _pairs(plain(self.written) if self.written.startswith("|") else self.text)
 
-    @property
-    def length(self) -> int:
-        return self.text.count(" ") + 1
+
+Run = Sequence[SourceSentence]
 
 
 class Sources:
     def __init__(self, passages: Sequence[str]) -> None:
         self.sentences: list[SourceSentence] = []
-        self._titles: dict[int, SourceSentence] = {}
-        self._quotes: dict[str, list[SourceSentence]] = {}
+        self._copies: dict[str, list[SourceSentence]] = {}
         for index, passage in enumerate(passages):
             self._read(index, passage)
         self._counts = Counter(term for sentence in self.sentences for term in sentence.terms)
         self.terms = frozenset(self._counts)
-        self.length = sum(sentence.length for sentence in self.sentences)
-        self.passage_terms = [set[str]() for _ in passages]
-        for sentence in self.sentences:
-            self.passage_terms[sentence.passage] |= sentence.terms
+        self.is_short = sum(it.length for it in self.sentences) <= 2 * _EVIDENCE_WORDS  # a search cannot miss
 
     def _read(self, index: int, passage: str) -> None:
-        outline, start = LineContext(), len(self.sentences)
-        heading: SourceSentence | None = None
+        found, outline, start, lead_in = self.sentences, Outline(), len(self.sentences), None
+        title, _, body = passage.partition("\n")
+        if body.strip() and (" > " in title or _TITLE.fullmatch(title)) and not body[0].islower():
+            found += [SourceSentence(n, index, plain(it)) for n, it in enumerate(title.split(" > "), start)]
+            passage = body
+        headings = tuple(found[start:])
         for segment in split(passage):
-            line, first = plain(segment.text), len(self.sentences)
-            spelled = outline.read(segment.text, line)
-            for text in _pieces(spelled):
-                follows = len(self.sentences) > start and POINTS_BACK.match(text)
-                self._add(
-                    index, text, heading if outline.lead_in else self.sentences[-1] if follows else None
+            line, first = plain(segment.text), len(found)
+            spelled, written = outline.read(segment.text, line), segment.text.replace(OWN, "").strip()
+            if written.startswith("#"):
+                found += (headings := (SourceSentence(first, index, line),))
+            for text in (pieces := [] if written.startswith("#") else _pieces(spelled)):
+                before = found[-1] if len(found) > start and _FOLLOWS.match(text) else None
+                as_written, leans_on = (
+                    text if pieces[1:] else written,
+                    lead_in if outline.is_led_in else before,
                 )
-            if len(self.sentences) == first:
-                continue
-            heading = self.sentences[-1] if outline.heads else heading
-            if first == start and segment.text.endswith("\n") and not line.endswith((".", "|")):
-                self._titles[index] = self.sentences[first]
-            for key in {_quote_key(line), _quote_key(spelled), _quote_key(_cells(line))}:
-                self._quotes.setdefault(key, []).append(self.sentences[first])
+                found.append(SourceSentence(len(found), index, text, as_written, leans_on, headings))
+            if len(found) > first:
+                lead_in = found[-1] if outline.heads else lead_in
+                for key in {_key(line), _key(spelled), _key(Outline().read(line, line))}:
+                    self._copies.setdefault(key, []).append(found[first])
 
-    def _add(self, passage: int, text: str, leans_on: SourceSentence | None) -> None:
-        found = terms(text)
-        self.sentences.append(
-            SourceSentence(
-                len(self.sentences), passage, text, frozenset(found), frozenset(pairwise(found)), leans_on
-            )
-        )
+    def copies_of(self, line: str) -> Run:
+        """The sentences, items or rows that the line repeats whole."""
+        return self._copies.get(_key(line), [])
 
-    def quoted(self, line: str, statement: Statement) -> list[SourceSentence]:
-        """The sentences, items or rows that the line repeats whole, in a setting that keeps their meaning."""
-        keys = [statement.text] if line.startswith("|") else [line, statement.text]
-        found = [sentence for key in keys for sentence in self._quotes.get(_quote_key(key), [])]
-        return [sentence for sentence in found if self._means_the_same(sentence, statement)]
+    def quoted(self, quotes: Sequence[str], wanted: Set[str], preferred: Set[int]) -> Run:
+        """The sentences that hold the quotes. Of several places, the one with most of the `wanted` terms.
 
-    def _means_the_same(self, sentence: SourceSentence, statement: Statement) -> bool:
-        context = sentence.leans_on.text if sentence.leans_on else ""
-        if statement.lead_in and denies(statement.lead_in) != denies(context):
-            return False
-        return set(PLACEHOLDER.findall(statement.text)) <= self.terms_around([sentence])
+        Writers drop or change a word. What is judged is the source's own sentence, so that does no harm.
+        """
+        found: list[SourceSentence] = []
+        for quote in [part for it in quotes for part in re.split(r"\.\.\.|…", plain(it))][:_MOST_QUOTED]:
+            pairs = {pair for pair in _pairs(quote) if pair[1] or len(words(quote)) == 1}
+            runs = [self._holding(pairs, sentence) for sentence in self.sentences if pairs & sentence.pairs]
+            ranks = [
+                (n, -len(run), len(wanted & terms_around(run)), run[0].passage in preferred)
+                for n, run in runs
+            ]
+            if ranks and max(ranks)[0] >= min(len(pairs), max(2, len(pairs) / 2)):
+                found += runs[ranks.index(max(ranks))][1]
+        return found[:_MOST_QUOTED]
 
-    def terms_around(self, evidence: Iterable[SourceSentence]) -> set[str]:
-        """The terms of the sentences, of what they lean on, and of their passages' titles."""
-        found: set[str] = set()
-        for sentence in evidence:
-            found |= self._titles.get(sentence.passage, sentence).terms
-            link: SourceSentence | None = sentence
-            while link:
-                found |= link.terms
-                link = link.leans_on
-        return found
+    def _holding(self, pairs: Set[tuple[str, str]], first: SourceSentence) -> tuple[int, Run]:
+        """The sentences from this one on that each hold more of a quote, and how much they hold."""
+        run, left = [first], pairs - first.pairs
+        for other in self.sentences[first.position + 1 : first.position + _MOST_QUOTED]:
+            seam = set(zip(words(run[-1].text)[-1:], words(other.text), strict=False))
+            if other.passage != first.passage or not (left & seam or len(left & other.pairs) > 1):
+                break
+            run, left = [*run, other], left - other.pairs - seam
+        return len(pairs) - len(left), run
 
-    def narrow(self, statement: Statement, preferred: Set[int]) -> list[SourceSentence]:
-        """The closest sentence first, then those that hold most of what is still missing."""
-        closeness = self._closeness(statement, preferred)
-        if not closeness:
-            return []
-        chosen = [max(closeness, key=closeness.__getitem__)]
-        missing = set(terms(statement.text)) - chosen[0].terms - TALK
-        if (context := chosen[0].leans_on) and (context.text.endswith(":") or missing & context.terms):
-            chosen.append(context)
-            missing -= context.terms
-        while len(chosen) < 4 and (addition := self._best_addition(chosen, missing, closeness)):
-            chosen.append(addition)
-            missing -= addition.terms
+    def widened(self, core: Run, wanted: set[str]) -> Run:
+        """With each sentence's heading, its lead-in or antecedent, and an exception that follows it."""
+        chosen, missing = list(core), wanted.difference(*(sentence.terms for sentence in core))
+        for sentence in core:
+            if missing:  # such as the subject that the claim applies the sentence to
+                chosen += [
+                    h for h in sentence.headings[:-1] if 3 * len(missing & h.terms) >= len(h.terms) > 0
+                ]
+                chosen += sentence.headings[-1:]
+            if (above := sentence.leans_on) and (
+                above.text.endswith(":") or above.length < _EVIDENCE_WORDS / 2
+            ):
+                chosen.append(above)
+            after = [s for s in self.sentences[sentence.position + 1 :][:12] if s.passage == sentence.passage]
+            chosen += [s for s in after[:1] if _EXCEPTION.match(s.text)]
+            if sentence.text.endswith(":") or not sentence.written:
+                chosen += [s for s in after if s.leans_on is sentence and wanted & s.terms - sentence.terms]
+        return [sentence for sentence in dict.fromkeys(chosen) if sentence.text]
+
+    def search(self, claim: str, topic: Set[str], preferred: Set[int]) -> Run:
+        """The sentences that share a term with the claim, the closest first. The `topic` settles ties."""
+        wanted, pairs = set(terms(claim)), set(pairwise(words(claim)))
+
+        def closeness(sentence: SourceSentence) -> float:
+            shared, around = wanted & sentence.terms, terms_around([sentence])
+            value = self._weight(shared) + 0.25 * len(pairs & sentence.pairs)
+            value += 0.5 * self._weight(wanted & around - shared) + 0.35 * self._weight(topic & around)
+            value *= (1.1 if sentence.passage in preferred else 1) * (1 if sentence.written else 0.3)
+            return value / (1 + 0.01 * len(sentence.terms))
+
+        return sorted((it for it in self.sentences if wanted & it.terms), key=closeness, reverse=True)
+
+    def completed(
+        self,
+        evidence: Run,
+        wanted: set[str],
+        ranked: Run,
+        is_local: bool,
+    ) -> Run:
+        """With the sentences that hold most of what is missing; if `is_local`, from its own passages."""
+        chosen, passages = list(evidence), {it.passage for it in evidence}
+
+        def gain(sentence: SourceSentence) -> float:
+            new = (wanted & sentence.terms).difference(*(it.terms for it in chosen))
+            beside = any(it.written and abs(it.position - sentence.position) <= 2 for it in chosen)
+            length = sum(it.length for it in [*chosen, sentence])
+            fits = length <= _EVIDENCE_WORDS * (1.5 if len(new) + beside > 2 else 1)
+            return self._weight(new) * (1 + 0.5 * beside) if fits and len(new) + beside > 1 else 0
+
+        others = [it for it in ranked if it.written and (it.passage in passages or not is_local)]
+        while others and len(chosen) < len(evidence) + 3 and gain(best := max(others, key=gain)):
+            chosen.append(best)
         return chosen
-
-    def wide(
-        self, statement: Statement, preferred: Set[int], narrow: Sequence[SourceSentence]
-    ) -> list[SourceSentence]:
-        """For a second look: the runners-up, and the sentences around the closest one."""
-        closeness = self._closeness(statement, preferred)
-        best, *others = sorted(closeness, key=closeness.__getitem__, reverse=True)[:3]
-        around = self.sentences[max(0, best.position - 1) : best.position + 2]
-        chosen = [best]
-        for sentence in [*others[:1], *narrow, *(s for s in around if s.passage == best.passage), *others]:
-            is_new = all(sentence.text != other.text for other in chosen)
-            if is_new and sum(other.length for other in [*chosen, sentence]) <= _WIDE_WORDS:
-                chosen.append(sentence)
-        return chosen
-
-    def _closeness(self, statement: Statement, preferred: Set[int]) -> dict[SourceSentence, float]:
-        found = terms(statement.text)
-        wanted, pairs = set(found), set(pairwise(found))
-        topic = set(terms(f"{statement.lead_in} {statement.previous}"))
-        closeness = {}
-        for sentence in self.sentences:
-            if shared := wanted & sentence.terms:
-                title = self._titles.get(sentence.passage, sentence)
-                value = self._weight(shared) + 0.4 * len(pairs & sentence.pairs)
-                value += 0.4 * self._weight(wanted & title.terms - shared) + 0.1 * len(topic & sentence.terms)
-                value *= 1.1 if sentence.passage in preferred else 1
-                value *= 0.3 if sentence is self._titles.get(sentence.passage) else 1
-                # "These are covered:" and "These are not covered:" have the same terms.
-                value *= 1.2 if statement.heads and denies(statement.text) and denies(sentence.text) else 1
-                closeness[sentence] = value / (1 + 0.01 * len(sentence.terms))
-        return closeness
-
-    def _best_addition(
-        self, chosen: Sequence[SourceSentence], missing: Set[str], closeness: dict[SourceSentence, float]
-    ) -> SourceSentence | None:
-        room = _NARROW_WORDS - sum(sentence.length for sentence in chosen)
-        passages = {sentence.passage for sentence in chosen}
-        gains = {}
-        for sentence, value in closeness.items():
-            new = missing & sentence.terms
-            is_title = sentence is self._titles.get(sentence.passage)
-            if not new or (is_title and sentence.passage not in passages):
-                continue  # another passage's title would put the evidence under the wrong subject
-            beside = is_title or any(abs(sentence.position - other.position) == 1 for other in chosen)
-            strength = len(new) + beside + (not all(map(str.isalpha, new)))
-            if strength >= 3 or (sentence.length <= room and (strength == 2 or len(sentence.pairs) < 12)):
-                gains[sentence] = (
-                    self._weight(new) * (1 + 0.5 * beside) + 0.15 * value - 0.01 * sentence.length
-                )
-        fitting = [sentence for sentence in gains if sentence.length <= room + _NARROW_WORDS // 2]
-        return max(fitting, key=gains.__getitem__, default=None)
 
     def _weight(self, shared: Set[str]) -> float:
         """Terms that few sentences hold count for more."""
-        return math.fsum((0.3 if term in TALK else 1) * self._counts[term] ** -0.3 for term in shared)
+        return math.fsum(self._counts[term] ** -0.3 for term in shared)
 
 
-def premise(evidence: Sequence[SourceSentence]) -> str:
-    texts = (sentence.text for sentence in sorted(evidence, key=lambda sentence: sentence.position))
-    return " ".join(text if text[-1] in '.!?:"' else f"{text}." for text in texts)
+def terms_around(evidence: Iterable[SourceSentence]) -> set[str]:
+    """The terms of the sentences, of what they lean on, and of their headings."""
+    found: set[str] = set()
+    for sentence in evidence:
+        found.update(*(heading.terms for heading in sentence.headings))
+        link: SourceSentence | None = sentence
+        while link:
+            found |= link.terms
+            link = link.leans_on
+    return found
 
 
-def _cells(line: str) -> str:
-    return LineContext().read(line, line)
+def premise(evidence: Run) -> str:
+    ordered = sorted(evidence, key=lambda sentence: sentence.position)
+    return " ".join(s.text if s.text[-1:] in '.!?:"' else s.text + ".:"[not s.written] for s in ordered)
 
 
-def _quote_key(line: str) -> str:
+def _pairs(text: str) -> set[tuple[str, str]]:
+    """Each word with the next, and alone."""
+    found = words(text)
+    return {*pairwise(found), *((word, "") for word in found)}
+
+
+def _key(line: str) -> str:
     return line.strip('". ').casefold()
 
 
@@ -190,8 +197,8 @@ def _pieces(text: str) -> list[str]:
     """Scraped text runs sentences together, or has no stops at all."""
     pieces = []
     for sentence in run_together(text):
-        words = sentence.split()
+        found = sentence.split()
         step = _PIECE_WORDS * 2 // 3
-        starts = range(0, max(1, len(words) - _PIECE_WORDS + step), step)
-        pieces += [" ".join(words[start : start + _PIECE_WORDS]) for start in starts]
+        starts = range(0, max(1, len(found) - _PIECE_WORDS + step), step)
+        pieces += [" ".join(found[start : start + _PIECE_WORDS]) for start in starts]
     return [piece for piece in pieces if any(map(str.isalnum, piece))]

@@ -1,155 +1,158 @@
 """Turns segments into statements that stand alone, using only the segments before them."""
 
 import re
-from collections.abc import Set
-from dataclasses import dataclass
+from collections.abc import Callable, Set
+from dataclasses import dataclass, replace
+from itertools import dropwhile
 
 from ragward.common.sentences import sentences
-from ragward.guards.faithfulness import framing
-from ragward.guards.faithfulness.contrasts import denies
-from ragward.guards.faithfulness.markup import PLACEHOLDER, plain
-from ragward.guards.faithfulness.words import terms
+from ragward.guards.faithfulness.markup import PLACEHOLDER, cited, plain
+from ragward.guards.faithfulness.outline import Outline
+from ragward.guards.faithfulness.remarks import RemarkClassifier
+from ragward.guards.faithfulness.words import terms, words
 
 POINTS_BACK = re.compile(
     r"^(?:\w+, )?(?:he|she|it|they|this|these|that|those|his|her|its|their|such)\b", re.IGNORECASE
 )
-_RULE = re.compile(r"[\s|:-]+")
-_HEADING = re.compile(r"\s*(?:#{1,6}\s|(?:\d+\.\s|[-*]\s)?\*\*[^*]+\*\*:?\s*$)")
-_ITEM = re.compile(r"\s*(?:[-*+•]\s|\d{1,2}[.)]\s)")
-_VERBS = "is|are|was|were|has|have|must|may|can|will|should"
 _SUBJECT = re.compile(
     rf"(?!(?:You|We|I|There|If|When|To|In)\b)(?:({PLACEHOLDER.pattern})(?!')"
-    rf"|((?:[\w'<>-]+ ){{1,5}}?)(?:{_VERBS})\b)"
+    r"|((?:[\w'<>-]+ ){1,5}?)(?:is|are|was|were|has|have|must|may|can|will|should)\b)"
 )
 _PRONOUN = re.compile(r"(He|She|It|They) (?!is (?:\w+ ){1,2}(?:to|that)\b)")
-# In "Yes, if ..." the yes does not stand alone.
-_PLAIN_REPLY = re.compile(
-    r"(yes|no)[,!:](?!.*\b(?:if|unless|only|but|except|provided|when|once|after|long as)\b)", re.IGNORECASE
+_CLAUSE_END = re.compile(
+    r"((?:[,;:!]\"? |\s?[—–]\s?(?!\d)| - | (?=but |because )"
+    r"|(?<=\w) that (?=\w)|(?<=\w) (?=\())(?:but |and |so )?)"
 )
-_YES_OR_NO = re.compile(
-    rf"({_VERBS}|am|do|does|did) ((?:the|an?|my|our) \S+"
-    r"|i|you|we|he|she|it|they|there|staff|<\w+>|\w+s|\S+ \S+) (.+?)\??",
+_PASSAGE_NUMBERS = re.compile(
+    r"\b(passage|source|document)s? \d(?:(?:,| and|, and| &) \d)*\b(?![.,]\d)", re.I
+)
+_OPEN_QUESTION = re.compile(
+    r"(?:^|[,;:] |\b(?:and|so|me|know) )(?:wh(?:at|o|om|ose|en|ere|y|ich)|how)\b(?![^,?]*, (?!wh|how))"
+    r"|\byou (?:please )?(?:tell|explain|help|list|show|give|summari[sz]e)\b(?!.*\b(?:if|whether)\b)",
     re.IGNORECASE,
 )
+_INVERTED = re.compile(
+    r"(?:(?:do|does)|(is|are|was|were|has|have|must|may|can|could|will|would|should|am|did)) "
+    r"((?:the|an?|my|our) \S+|i|you|we|he|she|it|they|there|staff|<\w+>|\w+s|\S+(?= \S+$)|\S+ \S+)"
+    r" (?:any )?(.+)",
+    re.IGNORECASE,
+)
+_ASKING = re.compile(
+    r"^(?:true or false\W+|is it \w+ that |.*, (?:and |so |or )?(?=(?:can|do|does|is|are|am|will|should) ))"
+    r"|, (?:right|correct|\w+n't \w+)\W*$",
+    re.IGNORECASE,
+)
+_PHRASE = re.compile(r"(?:in|on|at|to|by|from|for|within|about|up to|after|before|an?|your)\b|\W?\d", re.I)
+_MOST_CLAUSES = 6
+_MOST_NEW_TERMS = {"refusal": 5, "courtesy": 4, "introduction": 2, "framing": 1}
 
 
 @dataclass(frozen=True)
 class Statement:
-    text: str  # empty if the segment asserts nothing
-    lead_in: str = ""  # of the list that it is an item of
-    previous: str = ""  # the sentence that it points back at
-    topic: str = ""  # what its list is about: the lead-in, or the question if no lead-in names anything
-    yes_or_no: str = ""  # what its opening "Yes," or "No," asserts
-    is_refusal: bool = False
+    text: str  # empty if the segment asserts nothing more than a yes or no
+    cited: Set[int] = frozenset()  # indexes of passages
     heads: bool = False  # a heading, a lead-in or a table's first row
-    is_label: bool = False  # a short heading, which may or may not be meant as a claim
-
-
-class LineContext:
-    """Follows the lines of a text, to know a list item's lead-in and a table row's columns."""
-
-    def __init__(self) -> None:
-        self.lead_in = ""  # of the segment that was read last
-        self.heads = False  # whether that segment is a heading, a lead-in or a table's first row
-        self.is_item = False
-        self._latest_heading = ""
-        self._row: list[str] = []
-        self._columns: list[str] = []
-        self._in_item = False
-
-    def read(self, segment: str, line: str) -> str:
-        """The plain line, with a table row spelled out under the names of its columns."""
-        is_row, is_item = line.startswith("|"), bool(_ITEM.match(segment))
-        self.heads = bool(_HEADING.match(segment)) or line.endswith(":") or (is_row and not self._row)
-        self.is_item = is_item
-        self.lead_in = self._latest_heading if is_item else ""
-        if self.heads:
-            self._latest_heading = line
-        elif not (is_item or self._in_item):
-            self._latest_heading = ""
-        self._in_item = (is_item or self._in_item) and "\n" not in segment.lstrip()
-        if is_row:
-            return self._spell_out(line)
-        self._row, self._columns = [], []
-        return line
-
-    def _spell_out(self, line: str) -> str:
-        if _RULE.fullmatch(line):
-            self._columns = self._row
-            return ""
-        self._row = [cell.strip() for cell in line.removeprefix("|").removesuffix("|").split("|")]
-        if len(self._row) != len(self._columns):
-            return "; ".join(filter(None, self._row))
-        pairs = zip(self._columns, self._row, strict=True)
-        return "; ".join(f"{name}: {cell}".removeprefix(": ") for name, cell in pairs if cell)
+    is_item: bool = False
+    new_words: int = 0  # that neither the passages, the question nor any remark holds
+    is_refusal: bool = False
+    says_yes: bool | None = None  # its opening yes or no, however that was put
+    question: str = ""  # that it answers with its yes or no, or as a reply
+    is_reply: bool = False  # so short that it means something only after the question
+    lead_in: str = ""  # of the list that it is an item of, unless that only announces the list
+    previous: str = ""  # the sentence that it points back at
 
 
 class StatementReader:
-    def __init__(self, question: str, known: Set[str]) -> None:
-        self._question = plain(question)
-        self._asked = frozenset(terms(self._question))
-        self._known = known
-        self._outline = LineContext()
-        self._previous = ""
-        self._next_number = 0
-        self._denial = ""  # a lead-in such as "You must not:", which only its items complete
-        self._is_denial_open = False  # nothing has followed it yet
+    def __init__(self, remarks: Callable[[], RemarkClassifier], question: str, known: Set[str]) -> None:
+        parts = sentences(question, cased=False)
+        self._question = next((part for part in reversed(parts) if "?" in part), " ".join(parts[-1:]))
+        self._is_closed = not _OPEN_QUESTION.search(_ASKING.sub("", self._question))
+        self._remarks, self._known, self._asked = remarks, known, frozenset(terms(question))
+        self._outline, self._previous, self._lead_in = Outline(), "", ""
 
-    def read(self, segment: str) -> Statement:
-        line = self._outline.read(segment, self._without_next_number(plain(segment)))
-        if (word := line.rstrip(".!").lower()) in ("yes", "no"):
-            return Statement(_answered(self._question, word == "yes"))
-        text, is_refusal = framing.without_framing(line), False
-        for _ in range(3):
-            rest = framing.after_refusal(text, self._asked, self._known)
-            if rest is not None:
-                text, is_refusal = framing.without_framing(rest), True
-        if framing.is_chatter(line, text, self._asked):
-            return Statement("", is_refusal=is_refusal)
-        if text.endswith(":") and denies(text) and set(terms(text)) <= {"never", "avoid"}:
-            self._denial, self._is_denial_open = text, True
-            return Statement("")
-        lead_in = framing.without_framing(self._outline.lead_in)
-        if self._is_denial_open or (lead_in and lead_in == self._denial):
-            self._is_denial_open = False
-            return Statement(f"{self._denial[:-1]} {text[:1].lower()}{text[1:]}", self._denial)
-        if self._outline.heads or framing.introduces(text[:20]):
-            # "# Refunds" names a section as "Refunds:" does; "**Refunded**" alone is an answer.
-            if framing.only_announces(text + ":" * segment.startswith("#"), self._asked):
-                return Statement("")
-            heads = self._outline.heads
-            return Statement(text, heads=heads, is_label=heads and framing.is_label(text))
+    def read(self, segment: str, *, is_copy: bool = False) -> Statement:
+        """A copy of a source's sentence is taken whole, with no model."""
+        outline, is_first = self._outline, not self._previous
+        line = outline.read(segment, plain(segment))
+        kinds, text = ([], line) if is_copy else self._without_remarks(line)
+        # "Sure!" is a yes after "May I ...?", and a courtesy after "How do I ...?".
+        replies = {"yes", "no", "assent" if self._is_closed else "yes"}.intersection(kinds)
+        new = 0 if is_copy or not text else len(self._new_terms(text) - self._known)
+        found = Statement(text, {n - 1 for n in cited(segment)}, outline.heads, outline.is_listing, new)
+        if replies and self._question:
+            found = replace(found, says_yes="no" not in replies, question=self._question)
+        if outline.heads:  # a bare "You must not:" is checked with what follows it
+            self._lead_in, found = text, found if terms(text) else replace(found, text="")
+        if not (said := words(text)) or outline.heads:
+            return replace(found, is_refusal="refusal" in kinds)
+        if self._lead_in and not terms(self._lead_in):
+            text = f"{self._lead_in.rstrip(':')} {text[0].lower()}{text[1:]}"
         previous = self._previous if POINTS_BACK.match(text) else ""
-        self._previous = with_antecedent(text, previous)
-        topic = lead_in if framing.content(lead_in) else self._question if self._outline.is_item else ""
-        reply = _PLAIN_REPLY.match(line)
-        yes_or_no = _answered(self._question, reply[1].lower() == "yes") if reply else ""
-        return Statement(self._previous, lead_in, previous, topic, yes_or_no)
+        lead_in = self._lead_in if outline.is_led_in and terms(self._lead_in) else ""
+        self._previous, self._lead_in = with_antecedent(text, previous), self._lead_in * outline.is_listing
+        is_phrase = _PHRASE.match(text) and self._asked.isdisjoint(terms(text))
+        longest = 8 if is_phrase else 4 if said[0] == "the" else 3
+        is_whole = outline.is_listing or replies or len(words(text)) > longest
+        if is_first and self._question and not is_whole and not line.startswith("|"):
+            found = replace(found, is_reply=True, question=self._question)
+        return replace(found, text=self._previous, lead_in=lead_in, previous=previous)
 
-    def _without_next_number(self, line: str) -> str:
-        """In a list on one line ("Steps: 1. Mix 2. Bake"), an item's number ends the segment before it."""
-        if line.endswith(": 1.") and framing.introduces(line.removesuffix(" 1.")):
-            self._next_number = 1
-        if not self._next_number or not line.endswith(ending := f" {self._next_number}."):
-            return line
-        self._next_number += 1
-        return line.removesuffix(ending)
+    def _without_remarks(self, line: str) -> tuple[list[str], str]:
+        """The kinds of the opening clauses that assert nothing, and the rest of the line."""
+        kinds: list[str] = []
+        rest = line = _PASSAGE_NUMBERS.sub(r"the \1", line)
+        while rest and len(kinds) < _MOST_CLAUSES and not self._only_announces(rest):
+            clause, joint, after = [*_CLAUSE_END.split(rest, maxsplit=1), "", ""][:3]
+            kind, length = self._kind(clause), len(words(clause))
+            if kind in ("yes", "no") and (
+                joint in (" ", " that ") or (self._previous and not self._is_closed)
+            ):
+                break
+            # "Annual leave" can be a label or a whole reply, and "First" a whole reply too.
+            is_name = kind == "introduction" and (length < 4 or clause.lower().startswith("to "))
+            if kind == "claim" or is_name or (kind == "framing" and length == 1 and not (after or kinds)):
+                break
+            names_topic = len(self._new_terms(after)) <= {", ": 2, " that ": 0}.get(joint, -1)
+            kinds.append(kind)  # what follows may only name what was not found, or what is offered
+            rest = (
+                "" if kind in ("refusal", "courtesy") and names_topic and self._kind(rest) == kind else after
+            )
+        last = re.search(r"(?:, | \()([^,(:]{12,50})$", rest)
+        if last and not self._new_terms(last[1]) and self._kind(last[1]) == "framing":
+            rest = rest[: last.start()] + "."
+        if not words(rest) or self._only_announces(rest):
+            return kinds, ""
+        return kinds, rest if rest == line else rest[:1].upper() + rest[1:]
+
+    def _only_announces(self, line: str) -> bool:
+        is_label = len(words(line)) <= 2 and not line.endswith(":") and all(map(str.isalpha, words(line)))
+        return self._outline.heads and line[0] != "|" and (is_label or self._kind(line) == "introduction")
+
+    def _kind(self, clause: str) -> str:
+        """A remark holds no new number or placeholder, and few words that come from nowhere."""
+        new, found = self._new_terms(clause), clause.strip(" .!:()").split()
+        if not all(map(str.isalpha, new)) or len(new) > 5 or len(new - self._known) > 3:
+            return "claim"
+        kind = self._remarks().kind(" ".join(found)) if words(clause) else "framing"
+        # The subject that was asked about can outweigh the "I found nothing on" before it.
+        opening = list(dropwhile(lambda word: self._asked.issuperset(terms(word)), reversed(found)))[::-1]
+        if kind == "claim" and len(opening) > 2 and terms(" ".join(found[len(opening) :])):
+            other = self._remarks().kind(" ".join(opening))
+            kind = other if other == "refusal" or (other == "introduction" and self._outline.heads) else kind
+        return kind if len(new) <= _MOST_NEW_TERMS.get(kind, 0) else "claim"
+
+    def _new_terms(self, text: str) -> set[str]:
+        return set(terms(text)) - self._asked - self._remarks().vocabulary
 
 
-def as_yes_or_no(question: str) -> re.Match[str] | None:
-    return _YES_OR_NO.fullmatch("".join(sentences(question, cased=False)[-1:]))
-
-
-def _answered(question: str, yes: bool) -> str:
-    """What a bare "Yes." or "No." asserts: "Can I go?" becomes "You can go." Empty for other questions."""
-    match = as_yes_or_no(question)
-    if not match:
-        return ""
-    verb, subject, rest = match[1].lower(), match[2], match[3]
-    statement = f"{subject} {verb}{'' if yes else ' not'} {rest}."
+def affirmed(question: str) -> str:
+    """What a yes asserts: "Can I go?" becomes "You can go." The model reads that better than "...? Yes."."""
+    statement = _ASKING.sub("", question).rstrip("?. ")
+    if match := _INVERTED.fullmatch(statement):
+        statement = " ".join(filter(None, [match[2], (match[1] or "").lower(), match[3]]))
     for mine, yours in (("I am", "you are"), ("I", "you"), ("my", "your")):
-        statement = re.sub(rf"\b{mine}\b", yours, statement, flags=re.IGNORECASE)
-    return statement
+        statement = re.sub(rf"\b{mine}\b(?!')", yours, statement, flags=re.IGNORECASE)
+    return f"{statement[:1].upper()}{statement[1:]}."
 
 
 def with_antecedent(sentence: str, previous: str) -> str:
@@ -159,8 +162,6 @@ def with_antecedent(sentence: str, previous: str) -> str:
         return sentence
     name = (subject[1] or subject[2].strip()) if subject else ""
     people = {found for found in PLACEHOLDER.findall(previous) if found.startswith("<PERSON_")}
-    if pronoun[1] in ("He", "She") and name not in people:
-        name = people.pop() if len(people) == 1 else name if name.istitle() else ""
-    elif pronoun[1] == "It" and name in people:
-        name = ""
+    if (pronoun[1] in ("He", "She")) != (name in people):
+        name = people.pop() if len(people) == 1 and name not in people else ""
     return f"{name} {sentence[pronoun.end() :]}" if name else sentence

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Evidence:
     passage: int  # an index into the passages, from 0
-    text: str
+    text: str  # as the gate read it: without markup, and a table row under its column names
+    quote: str = ""  # as the passage has it; empty for a heading
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Verdict:
     citations: tuple[int, ...] = ()  # the markers in `text`, from 1
     claim: str = ""  # the statement that was checked, without framing and with its pronoun resolved
     is_refusal: bool = False  # says only that the passages do not answer
+    own_brackets: tuple[int, ...] = ()  # where in `text` a bracketed number is no marker
+    stand_in: "Verdict | None" = None  # the source's own words, for when the claim is trimmed
 
 
 @dataclass(frozen=True)

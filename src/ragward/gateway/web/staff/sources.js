@@ -46,6 +46,7 @@ function documentView(found, citation) {
       passage === cited ? "section.passage.cited" : "section.passage",
       (isNewPlace || raised) && el("div.row", isNewPlace && el("h3.text", where), raised),
       el("p.text", prose(passage.text)),
+      passage === cited && citation.quotes.length > 0 && quoteList(citation.quotes),
     );
   });
   return [
@@ -53,6 +54,10 @@ function documentView(found, citation) {
     !cited && notice("info", "info", "The cited passage has changed since this answer was given."),
     el("div", passages),
   ];
+}
+
+function quoteList(quotes) {
+  return el("div", el("h3.eyebrow", "The answer rests on"), quotes.map((quote) => el("p.text.quote", prose(`“${quote}”`))));
 }
 
 /** Each request numbers its placeholders afresh. */
