@@ -12,7 +12,7 @@ from ragward.inference.models import Models
 from ragward.query.coverage import is_plausible
 from ragward.query.extractive.answerer import answer
 from ragward.query.extractive.quotes import Quote, compose, without_repeats
-from ragward.query.prompts import answer_prompt
+from ragward.query.prompts import IN_THE_ASKERS_LANGUAGE, answer_prompt
 from ragward.query.questions import Found, Question
 from ragward.stores.nodes import Node
 
@@ -83,6 +83,7 @@ class Planner:
         sendable: Mapping[str, Sequence[Node]],
     ) -> list[Plan]:
         instructions, turns = question.arm.instructions, (question.text, *question.history)
+        instructions += IN_THE_ASKERS_LANGUAGE if self.models.settings.is_multilingual else ""
         bare = [text.text for _, text in answer_prompt(instructions, Masked(""), [], [])]
         overhead = sum(reader.count_tokens([*bare, *(turn.text for turn in turns)]))
         packed = {}

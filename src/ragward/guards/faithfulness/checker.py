@@ -11,6 +11,7 @@ from ragward.guards.faithfulness import contrasts, markup
 from ragward.guards.faithfulness.claims import Segment
 from ragward.guards.faithfulness.examination import Examiner, Judgement
 from ragward.guards.faithfulness.markup import OWN, plain
+from ragward.guards.faithfulness.multilingual import MultilingualExaminer
 from ragward.guards.faithfulness.quotes import split_answer
 from ragward.guards.faithfulness.remarks import RemarkClassifier, classifier_for
 from ragward.guards.faithfulness.scorer import Scorer
@@ -38,7 +39,15 @@ class FaithfulnessChecker:
         return AnswerReport.of(map(self.against(question, passages).verdict, split_answer(answer)))
 
     def remarks(self) -> RemarkClassifier:
-        return classifier_for(self._models.local_embedder)
+        return classifier_for(self._models.local_embedder, self._models.settings.is_multilingual)
+
+    def examiner(self, question: str, sources: Sources) -> Examiner:
+        parts = cache(self.entail), self.scorer, question, sources
+        return (
+            MultilingualExaminer(*parts, self._models)
+            if self._models.settings.is_multilingual
+            else Examiner(*parts)
+        )
 
     def entail(self, premise: str, claim: str) -> Sequence[float]:
         found = [float(value) for value in self._models.entailment.probabilities([(premise, claim)])[0]]
@@ -60,7 +69,7 @@ class AnswerCheck:
         self._brackets, self._links = markup.OwnBrackets(passages), markup.LinkFilter(passages)
         self._sources = Sources([self._brackets.marked(passage) for passage in passages])
         self._reader = StatementReader(checker.remarks, self._question, self._sources.terms)
-        self._examiner = Examiner(cache(checker.entail), checker.scorer, self._question, self._sources)
+        self._examiner = checker.examiner(self._question, self._sources)
         self._may_join = self._has_quoted = False
         self._failed_lead_in = ""
 
@@ -144,8 +153,8 @@ class AnswerCheck:
         words = " ".join(
             ("" if it.position - 1 in places or it is shown[0] else "… ") + it.text for it in shown
         )
-        heading = "".join(f", under “{it.text}”" for it in sentences[0].headings[-1:])
-        text = markup.in_place_of(text, f"The source says{heading}: “{words}”")
+        heading = "".join(it.text for it in sentences[0].headings[-1:])
+        text = markup.in_place_of(text, self._examiner.quotation(words, heading))
         return Verdict(text, True, True, 1.0, "quoted", False, _shown(shown), (shown[0].passage + 1,))
 
 

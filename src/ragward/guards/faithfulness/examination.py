@@ -120,6 +120,10 @@ class Examiner:
             evidence, score, "supported" if score >= self._scorer.threshold else "a wrong yes or no"
         )
 
+    def quotation(self, words: str, heading: str) -> str:
+        """How a source's own words are put to the asker."""
+        return f"The source says{heading and f', under “{heading}”'}: “{words}”"
+
     def _uncorrected(self, correction: re.Match[str]) -> str:
         """In "45p rather than 60p", the 60p is the question's mistake, and no claim."""
         denied = set(terms(correction[1]))

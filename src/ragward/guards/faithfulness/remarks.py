@@ -20,8 +20,8 @@ _BUCKETS = 4096
 _RIDGE = 0.1
 
 
-def examples() -> dict[str, str]:
-    sections = (files(__package__) / "remarks.txt").read_text(encoding="utf-8").split("\n# ")[1:]
+def examples(name: str = "remarks.txt") -> dict[str, str]:
+    sections = (files(__package__) / name).read_text(encoding="utf-8").split("\n# ")[1:]
     return {
         text: kind
         for kind, *lines in map(str.splitlines, sections)
@@ -65,14 +65,15 @@ class RemarkClassifier:
 
 
 @lru_cache(maxsize=2)
-def classifier_for(embedder: Embedder) -> RemarkClassifier:
-    return RemarkClassifier(embedder, examples())
+def classifier_for(embedder: Embedder, is_multilingual: bool = False) -> RemarkClassifier:
+    others = examples("remarks-multilingual.txt") if is_multilingual else {}
+    return RemarkClassifier(embedder, others | examples())
 
 
 def _features(texts: Sequence[str], vectors: Floats) -> Floats:
     counts = np.zeros((len(texts), _BUCKETS), np.float32)
     for row, text in zip(counts, texts, strict=True):
-        found = re.findall(r"\w+|\?", text.lower().replace("n't", " not"))
+        found = re.findall(r"[\u4e00-\u9fff]|\w+|\?", text.lower().replace("n't", " not"))
         for feature in [*found, *map(" ".join, pairwise(["^", *found, "$"]))]:
             row[zlib.crc32(feature.encode(errors="replace")) % _BUCKETS] = 1
     counts /= np.linalg.norm(counts, axis=1, keepdims=True)

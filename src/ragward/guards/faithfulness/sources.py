@@ -180,7 +180,7 @@ def terms_around(evidence: Iterable[SourceSentence]) -> set[str]:
 
 def premise(evidence: Run) -> str:
     ordered = sorted(evidence, key=lambda sentence: sentence.position)
-    return " ".join(s.text if s.text[-1:] in '.!?:"' else s.text + ".:"[not s.written] for s in ordered)
+    return " ".join(s.text if s.text[-1:] in '.!?:"。' else s.text + ".:"[not s.written] for s in ordered)
 
 
 def _pairs(text: str) -> set[tuple[str, str]]:

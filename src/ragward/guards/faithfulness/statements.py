@@ -20,13 +20,17 @@ _SUBJECT = re.compile(
 )
 _PRONOUN = re.compile(r"(He|She|It|They) (?!is (?:\w+ ){1,2}(?:to|that)\b)")
 _CLAUSE_END = re.compile(
-    r"((?:[,;:!]\"? |\s?[—–]\s?(?!\d)| - | (?=but |because )"
+    r"((?:[,;:!]\"? |\s?[—–]\s?(?!\d)| - | (?=but |because )|(?<=[\u4e00-\u9fff])[,;:!](?=.)"
     r"|(?<=\w) that (?=\w)|(?<=\w) (?=\())(?:but |and |so )?)"
 )
 _PASSAGE_NUMBERS = re.compile(
     r"\b(passage|source|document)s? \d(?:(?:,| and|, and| &) \d)*\b(?![.,]\d)", re.I
 )
 _OPEN_QUESTION = re.compile(
+    r"^\W*(?:\w+ )?(?:wie|wieviel|wann|wo|wer|wen|wem|warum|welche\w?"
+    r"|was (?:ist|sind|muss|darf|kann|gilt|\w+ ich)"
+    r"|quel(?:le)?s?|quand|combien|où|pourquoi|que|qui|qué|cuál|cuándo|cuánt\w+|cómo|dónde|quién)\b"
+    r"|什么|多少|多久|怎么|如何|[谁哪几]|"
     r"(?:^|[,;:] |\b(?:and|so|me|know) )(?:wh(?:at|o|om|ose|en|ere|y|ich)|how)\b(?![^,?]*, (?!wh|how))"
     r"|\byou (?:please )?(?:tell|explain|help|list|show|give|summari[sz]e)\b(?!.*\b(?:if|whether)\b)",
     re.IGNORECASE,
@@ -130,7 +134,7 @@ class StatementReader:
 
     def _kind(self, clause: str) -> str:
         """A remark holds no new number or placeholder, and few words that come from nowhere."""
-        new, found = self._new_terms(clause), clause.strip(" .!:()").split()
+        new, found = self._new_terms(clause), clause.strip(" .!:()。¡").split()
         if not all(map(str.isalpha, new)) or len(new) > 5 or len(new - self._known) > 3:
             return "claim"
         kind = self._remarks().kind(" ".join(found)) if words(clause) else "framing"
