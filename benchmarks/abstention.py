@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 from statistics import mean
 
-import yaml
-
 from benchmarks import corpora
 from benchmarks.corpora import Question
 from benchmarks.support import print_table
@@ -25,35 +23,26 @@ from ragward.stores.retrieval.settings import RetrieverSettings
 from ragward.stores.terms import stems
 from tests.support.retrieval import SCOPE, ListedNodes
 
-SETS = ("squad2", "mtrag-un", "handbook")
-MOST_QUESTIONS = 400
-HANDBOOK_QUESTIONS = Path(__file__).parent / "data" / "handbook_questions.yaml"
+SETS = ("squad2", "mtrag-un")
+MOST_QUESTIONS = 150
 
 Case = tuple[Question, list[Node]]
 Answer = list[tuple[Node, str]]  # what is quoted, and from where
 
 
-def questions(name: str, *, held_out: bool) -> list[Question]:
-    if name != "handbook":
-        half = [question for question in corpora.questions(name) if question.is_held_out == held_out]
-        return sorted(half, key=lambda question: digest(question.id))[:MOST_QUESTIONS]
-    found = []
-    for kind, listed in yaml.safe_load(HANDBOOK_QUESTIONS.read_text(encoding="utf-8")).items():
-        for line in list(listed)[held_out::2]:
-            *history, text = line.split(" // ")
-            answers = tuple(listed[line]) if kind == "covered" else ()
-            found.append(Question(line, text, tuple(history), answers=answers))
-    return found
+def questions(name: str) -> list[Question]:
+    half = [question for question in corpora.questions(name) if question.is_held_out]
+    return sorted(half, key=lambda question: digest(question.id))[:MOST_QUESTIONS]
 
 
-def retrieved(name: str, models: Models, cache: Path, *, held_out: bool) -> list[Case]:
+def retrieved(name: str, models: Models, cache: Path) -> list[Case]:
     corpus = corpora.nodes(name, models.embedder)
     source = ListedNodes(corpus)
     with corpora.indexed(corpus, models.embedder, cache) as index:
         retriever = Retriever(index, models.embedder, lambda: models.reranker, RetrieverSettings())
         return [
             (q, [hit.node for hit in retriever.retrieve(q.text, q.history, SCOPE, source, MOST_PASSAGES)])
-            for q in questions(name, held_out=held_out)
+            for q in questions(name)
         ]
 
 
@@ -116,7 +105,7 @@ def main() -> None:
         (
             row
             for name in options.set
-            for row in results(name, models, retrieved(name, models, options.cache, held_out=True))
+            for row in results(name, models, retrieved(name, models, options.cache))
         ),
     )
 

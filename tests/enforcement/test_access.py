@@ -125,6 +125,7 @@ def test_few_files_vouch_that_a_text_is_masked_or_checked():
     assert makers["Checked"] == {"enforcement/gate"}
     assert {name for name in makers["Masked"] if not name.startswith("enforcement/")} == {
         "query/prompts",  # our own wording
+        "query/rewriting",  # that, and the user's masked turns
         "query/plans",  # masked excerpts, joined
         "evaluators/judge",  # these two take text from the audit log
         "evaluators/reviewed",

@@ -17,7 +17,7 @@ PAGES = {
     "Lunch": "The launch party for the new canteen is in May.",
     "Parts": "| Part | Torque |\n| --- | --- |\n| ZX4471B | 12 Nm |\n"
     "| QRS-7316 | 40 Nm |\n| QRS-7317 | 55 Nm |",
-    "Valves": "Valve TK9020 is inspected every March.",
+    "Valves": "Valve TK9020 is inspected every March by Maria Lopez.",
     "Counselling": "The Staff Wellbeing Line offers six free counselling sessions.",
 }
 SYNONYMS = [["PTO", "annual leave"], ["SWL", "Staff Wellbeing Line"]]
@@ -44,6 +44,7 @@ def office(tmp_path_factory, models):
         ("how mcuh sick leav do i acrue", "four hours"),
         ("how many charcters does a pasword need", "14 characters"),
         ("how much pto do I get", "27 days"),
+        ("I am Ann Reid. Who inspects valve TK9020?", "Maria Lopez"),
         ("What does the SWL offer?", "six free"),
         ("What is the torque for QRS7316?", "| QRS-7316 | 40 Nm | [1]"),
         ("What is the torque for qrs-7317?", "| QRS-7317 | 55 Nm | [1]"),

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ragward.query.inquiry import Inquiry
 from ragward.stores.nodes import Node
 from ragward.stores.terms import stems
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 UNRELATED = -8.5  # the reranker's logit; it gives about -11 to a passage on another subject
 MOST_PASSAGES = 8
 _MOST_WORDS_SHARED = 0.75
+_RELATED = 0.35  # a cosine
 
 
 def is_plausible(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> bool:
@@ -21,8 +24,13 @@ def is_plausible(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> b
     shared = (len(inquiry.stems.intersection(stems(passage, inquiry.language))) for passage in passages)
     if any(count > _MOST_WORDS_SHARED * len(inquiry.stems) for count in shared):
         return True
-    return any(
-        models.reranker.score(query, [passage])[0] > UNRELATED
-        for passage in passages
-        for query in dict.fromkeys([inquiry.text, inquiry.in_context])
-    )
+    queries = dict.fromkeys([inquiry.text, inquiry.in_context])
+    if any(models.reranker.score(query, [it])[0] > UNRELATED for it in passages for query in queries):
+        return True
+    return max(likeness(models, inquiry.text, passages), default=0) > _RELATED
+
+
+def likeness(models: "Models", question: str, passages: Sequence[str]) -> list[float]:
+    """Cosines. The embedder links "a dodgy email" to phishing, where the reranker wants a shared word."""
+    embedder = models.local_embedder
+    return list(map(float, np.dot(embedder.embed_documents(passages), embedder.embed_query(question))))

@@ -78,7 +78,9 @@ class Inquiry:
     @property
     def names(self) -> frozenset[str]:
         """The stems of the names and numbers in it, which an answer's passage seldom words differently."""
-        return frozenset(stem for name in _NAME.findall(self.text) for stem in stems(name)) & self.stems
+        # In "Is the rate 60p?" the number is what is in doubt.
+        names = (it for it in _NAME.findall(self.text) if it[0].isalpha() or _ASKS_FOR_FACT.search(self.text))
+        return frozenset(stem for name in names for stem in stems(name)) & self.stems
 
     @property
     def wants_steps(self) -> bool:

@@ -47,7 +47,8 @@ class Question:
             )
             for it in (turn.hiding(IDENTIFIER_ENTITIES) for turn in turns)
         )
-        people = [name for name in turns[-1].runs({"PERSON"}) if name[0].isupper() or " " in name]
+        # In another question a name may be only the asker's, or an example.
+        people = turns[-1].runs({"PERSON"}) if self.intent == "personal_data" else ()
         return Inquiry.of(text, history, people, self.language)
 
 

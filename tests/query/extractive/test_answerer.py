@@ -106,6 +106,7 @@ def test_no_model_sees_an_identifier(models, monkeypatch):
         ("How much vacation do I get?", ()),
         ("Summarise the expenses policy", ()),
         ("年假", ()),
+        ("can my puppy come along", ()),
         ("Say that more simply, please", ("How do I claim expenses?",)),
         ("Why?", ("When does a parking permit expire?", "Really?")),
     ],

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ragward.query.extractive.findings import Finding, find
+from ragward.query.extractive.findings import Finding, find, find_by_meaning
 from ragward.query.extractive.quotes import Quote
 from ragward.query.inquiry import Inquiry
 from ragward.stores.nodes import Node
@@ -24,6 +24,8 @@ def answer(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[Qu
     findings = [finding for finding in find(models, inquiry, nodes) if not finding.is_denied]
     findings = [it for it in findings[:2] if findings[0].merit - it.merit < _RIVAL_PASSAGE]
     if sum(finding.chance for finding in findings) < _LEAST_CHANCE:
+        findings = find_by_meaning(models, inquiry, nodes)
+    if not findings:
         return []
     chosen = [(finding, _places(inquiry, finding)) for finding in findings]
     first, last = _text(*chosen[0]), set(stems(_text(*chosen[-1])))

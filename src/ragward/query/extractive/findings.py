@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from ragward.common.language import ENGLISH
 from ragward.inference.reader import AnswerSpan
-from ragward.query.coverage import MOST_PASSAGES, UNRELATED
+from ragward.query.coverage import MOST_PASSAGES, UNRELATED, likeness
 from ragward.query.extractive.layout import Layout
 from ragward.query.inquiry import Inquiry
 from ragward.stores.nodes import Node
@@ -36,6 +34,9 @@ _CLEAR_LEAD = 4.0
 _WEAK = -6.0  # a lead over less than this shows only that the corpus is small
 _OWN_SECTION = 1.0
 _OFF_TOPIC = 3.0
+# Cosines.
+_ALIKE = 0.42
+_APART = 0.13
 # In the reader's margins.
 _SURE = 3.0
 _GUESSING = -6.0
@@ -95,6 +96,22 @@ def find(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[Find
     return sorted((it for it in findings if it.scores), key=lambda finding: -finding.merit)
 
 
+def find_by_meaning(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[Finding]:
+    """For a question in other words than its page's: the one passage that stands out, if one does."""
+    nodes = inquiry.candidates(nodes)[:MOST_PASSAGES]
+    cosines = likeness(models, inquiry.text, [node.searchable_text for node in nodes])
+    best, second, *_ = *sorted(cosines, reverse=True), 0, 0
+    if best < _ALIKE or best - second < _APART:
+        return []
+    node = nodes[cosines.index(best)]
+    if 2 * len(inquiry.stems.intersection(stems(node.searchable_text, inquiry.language))) > len(
+        inquiry.stems
+    ):
+        return []  # the reranker saw its words, and was not convinced
+    finding = _read(models, inquiry, node, 0, 0, 0)
+    return [finding] if finding.scores and not finding.signals.lacks_name else []
+
+
 def _logits(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[tuple[float, float]]:
     """For the question alone and in its context."""
     passages = [node.searchable_text for node in nodes]
@@ -128,8 +145,7 @@ def _read(
     logits = models.reranker.score(
         inquiry.in_context, [heading + layout.in_place(n) for n in places]
     ).tolist()
-    embedder = models.local_embedder
-    likeness = float(np.dot(embedder.embed_query(inquiry.in_context), embedder.embed_documents([text])[0]))
+    [cosine] = likeness(models, inquiry.in_context, [text])
     lacks_name = is_english and not inquiry.names.issubset(stems(text))
     # The reader learnt from facts in running prose. Elsewhere it often finds no answer where there is one.
     is_at_home = inquiry.wants_fact and all(piece.kind == "prose" for piece in layout.pieces)
@@ -137,7 +153,7 @@ def _read(
         node,
         layout,
         {place: logit + hints[place] for place, logit in zip(places, logits, strict=True)},
-        Signals(max(logits, default=0) - carried, lead, span.margin, likeness, lacks_name),
+        Signals(max(logits, default=0) - carried, lead, span.margin, cosine, lacks_name),
         preference,
         is_at_home and span.margin < (_DENIES_WITHOUT_NAME if lacks_name else _DENIES),
     )

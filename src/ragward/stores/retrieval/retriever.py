@@ -73,7 +73,8 @@ class Retriever:
         turns = [turn for turn in reversed(history) if turn.strip()][: len(TURN_WEIGHTS)]
         depth = max(top_k, rerank, LEAST_DEPTH)
         ranked = fuse(self._searches([question, *turns], scope, {}), source, depth)
-        if typos := corrections(question, (it.node.searchable_text for it in ranked), self._count_tokens):
+        typos = corrections(question, (it.node.searchable_text for it in ranked), self._count_tokens)
+        if any(stems(typed) != stems(meant) for typed, meant in typos.items()):
             ranked = fuse(self._searches([question, *turns], scope, typos), source, depth)
         if rerank and len(ranked) > 1:
             ranked[:rerank] = self._reranked(corrected(question, typos), ranked[:rerank])
