@@ -8,17 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.tagger_examples import (
-    ADDRESS,
-    OTHER,
-    PERSON,
-    PROPER,
-    Example,
-    examples,
-    hard_lines,
-    peopled_lines,
-    plain_lines,
-)
+from benchmarks.tagger_examples import examples, hard_lines, peopled_lines, plain_lines, tables_of_figures
+from benchmarks.tagger_filler import ADDRESS, OTHER, PERSON, PROPER, Example
 from ragward.inference.network import Network, Probe, softmax
 from ragward.inference.scheduler import Scheduler
 from ragward.inference.settings import CPU_PROVIDER, ModelSettings
@@ -109,14 +100,15 @@ def main() -> None:
     languages = [it for it in languages if it != options.without]
     folder = ModelStore(ModelSettings(), Path()).find(name, task)
     # The screen's inputs cost little, so it gets many more.
-    for part, probed, rows, width, epochs in (
-        ("tagger", layers, lambda: examples(languages, 8) + hard_lines(1500) + peopled_lines(300), 64, 12),
-        ("screen", [0], lambda: examples(languages, 30) + plain_lines() + peopled_lines(2000), 32, 3),
-    ):
+    rows = {
+        "tagger": [*examples(languages, 8), *hard_lines(1500), *peopled_lines(300)],
+        "screen": [*examples(languages, 30), *plain_lines(), *peopled_lines(2000), *tables_of_figures(300)],
+    }
+    for part, probed, width, epochs in (("tagger", layers, 64, 12), ("screen", [0], 32, 3)):
         if options.only in (None, part):
             network = Network(name, folder, CPU_PROVIDER, Scheduler(1, 256), Probe(probed))
             numbers = _CLASSES | ({PROPER: 0} if part == "tagger" else {})
-            head = fit(*table(network, rows(), numbers), probed, width, epochs)
+            head = fit(*table(network, rows[part], numbers), probed, width, epochs)
             arrays = {key: array.astype(np.float16) for key, array in head._asdict().items()}
             np.savez(options.to / f"{options.recipe}-{part}.npz", **arrays)
 

@@ -79,7 +79,8 @@ class Tagger:
         found = []
         for words in read_words(self._embeddings, texts):
             wanted = np.zeros(len(words.places), bool)
-            for at in np.flatnonzero(self._screen.probabilities(words)[:, 0] < 1 - self._doubt):
+            doubted = self._screen.probabilities(words)[:, 0] < 1 - self._doubt
+            for at in np.flatnonzero(doubted & words.are_letters):
                 wanted[max(at - _BEFORE, 0) : at + _AFTER + 1] = True
             found.append([(int(words.places[a, 0]), int(words.places[b - 1, 1])) for a, b in _runs(wanted)])
         return found

@@ -14,7 +14,7 @@ from ragward.inference.token_classifier import token_outputs
 
 _NOT_PROSE = regex.compile(
     r"(?:https?://|www\.|mailto:)[!-~]{1,2000}+|(?<=\])\([^\s)]{1,2000}+\)|<[A-Z][A-Z0-9_]{2,50}+>"
-    r"|(?a:(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)*+)|[*`#\[\]]|[-_=]{3,}+"
+    r"|(?a:(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)*+(?::[\w./-]++)?)|[*`#\[\]]|[-_=]{3,}+"
 )
 # A cased model reads capitals letter by letter. A short word alone is left as the acronym that it mostly is.
 _CAPITALS = regex.compile(r"\b(?:\p{Lu}{2,}+(?:[ ,./'-]{1,2}\p{Lu}++\b)++|\p{Lu}{5,}+\b)")
@@ -33,6 +33,10 @@ class Words(NamedTuple):
     @property
     def are_capitalised(self) -> NDArray[np.bool_]:
         return self.shapes[:, 0] > 0
+
+    @property
+    def are_letters(self) -> NDArray[np.bool_]:
+        return np.asarray(self.shapes[:, [0, 1, 3]].any(axis=1))
 
     @property
     def are_rare(self) -> NDArray[np.bool_]:

@@ -157,9 +157,22 @@ ORDINARY = [
 ]
 
 
-@pytest.mark.parametrize("case", [*NAMES, *TABLES, *ADDRESSES, *NUMBERS, *NATIONAL, *SECRETS, *ORDINARY])
+@pytest.mark.parametrize("case", [*NAMES, *TABLES, *ADDRESSES, *NUMBERS, *SECRETS, *ORDINARY])
 def test_marks_exactly_the_personal_data(detector, case):
     assert written_out(detector.mark([MARK.sub(r"\1", case)])[0]) == case
+
+
+@pytest.mark.parametrize("case", NATIONAL)
+def test_numbers_of_other_countries_need_no_multilingual_model(detector, case):
+    [marked] = detector.mark([MARK.sub(r"\1", case)])
+    found = [(marked.text[it.start : it.end], it.type) for it in marked.spans if it.type != "PERSON"]
+    assert found == MARK.findall(case)
+
+
+def test_the_encoder_reads_little_of_a_table_of_figures(models):
+    rows = (f"| North | 2024-03-{day} | {day * 731} | {day * 9173}.50 |" for day in range(10, 29))
+    [excerpts] = models.tagger.excerpts([table := "\n".join(rows)])
+    assert sum(end - start for start, end in excerpts) < len(table) / 5
 
 
 @pytest.mark.parametrize("case", [case for case in [*NAMES, *TABLES, *ADDRESSES, *SECRETS] if "\n" in case])

@@ -42,17 +42,17 @@ def _is_organisations(marked: MarkedText, span: Span) -> bool:
         _CUES.within(_words(marked, start, span.start)),
         _CUES.within(_words(marked, span.end, end)),
     )
-    if "PRIVATE" in before + after + _CUES.within(_heading_row(text, start)) or _names_someone(
-        marked, start, end
-    ):
+    if _names_someone(marked, start, end):
+        return False
+    if span.type == "PHONE_NUMBER" and _is_toll_free(" ".join(text[span.start : span.end].split())):
+        return True
+    if "PRIVATE" in before + after + _CUES.within(_heading_row(text, start)):
         return False
     if span.type == "EMAIL_ADDRESS":  # a person's mailbox is theirs, whichever desk it serves
         mailbox = text[span.start : span.end].partition("@")[0]
         return len(regex.sub(r"[\W_]", "", _CUES.pattern.sub("", mailbox))) < 3 and (
             _CUES.within(mailbox)[:1] in (["SERVICE"], ["ORGANISATION"])
         )
-    if span.type == "PHONE_NUMBER" and _is_toll_free(text[span.start : span.end]):
-        return True
     # `The help desk sent it to …` names a desk, but not as the owner.
     lead = _words(marked, start, span.start)
     cues = list(_CUES.pattern.finditer(lead))
@@ -64,7 +64,7 @@ def _is_organisations(marked: MarkedText, span: Span) -> bool:
 
 
 def _is_toll_free(number: str) -> bool:
-    return any(
+    return "8" in number[:7] and any(
         phonenumbers.number_type(found.number) == phonenumbers.PhoneNumberType.TOLL_FREE
         for region in ("US", "GB", "DE", "FR")
         for found in phonenumbers.PhoneNumberMatcher(number, region)

@@ -18,6 +18,7 @@ _AFTER = regex.compile(
     r"(?i) ?\((?P<label>[^()\d\n]{2,30})\)| (?:is|was|as|ist|als|est|es) (?P<label>(?:[\p{L}']++ ?){1,4})"
     r"|(?: in \p{L}+)? ?(?P<label>geboren|出生)"
 )
+_LETTER = regex.compile(r"\p{L}")
 _REACH = 70
 
 
@@ -31,12 +32,13 @@ class Labels:
         either = "|".join(f"(?P<{name}>{words_for(name)})" for name in names)
         # Chinese has no spaces, so a label may touch Latin letters there.
         self.pattern = regex.compile(
-            rf"(?i)(?:(?<!\p{{Latin}})|(?=\p{{Han}}))(?:{either})(?:(?!\p{{Latin}})|(?<=\p{{Han}}))"
+            rf"(?i)(?:(?<!\p{{Latin}})|(?=\p{{Han}}))(?=\p{{L}})(?:{either})(?:(?!\p{{Latin}})|(?<=\p{{Han}}))"
         )
 
     def within(self, text: str) -> list[str]:
         """The entries that the text names, the last first."""
-        return [str(match.lastgroup) for match in self.pattern.finditer(text)][::-1]
+        first = _LETTER.search(text)  # the pattern is slow, and a table of numbers has little to try it on
+        return [str(it.lastgroup) for it in self.pattern.finditer(text, first.start())][::-1] if first else []
 
     def around(self, text: str, start: int, end: int) -> list[str]:
         """The labels of a value: one that is attached behind it, then those before it, the nearest first."""

@@ -27,7 +27,7 @@ _ADDRESS_SHAPE = regex.compile(r"(?=.*\d)(?=.*\p{L}{3})(?!.*(?:\]\(|://|@|\d\.\d
 # A street's name alone is a place like any other.
 _LOCATES = regex.compile(
     r"(?s)(?:\p{Ll}{2,4} (?=\d)|(?:in )?der )?(?=.*\p{L}{2})"
-    r"(?=(?=.*\d)(?:\w+\W+\w|.*\p{Han})|(?:\w+\W+){2}\w)(?P<value>.*)"
+    r"(?=(?=.*\d)(?:\w+\W+\w|.*\p{Han})|(?:\w+\W+){2}\w)(?P<value>.*?)(?:\s*\n\n\D*|\n\p{L}{1,2})?"
 )
 _WORD = regex.compile(r"(?<![\w@#/.-])\p{Lu}[\p{L}\p{M}]++(?:-\p{L}++)*+")
 _JOINED = regex.compile(r"(?:[_-][^\W_]++)*+")
@@ -36,7 +36,10 @@ _HANDLE = regex.compile(r"(?<![\w@./])@(?P<value>[A-Za-z][\w.-]{1,38}[^\W_])(?![
 _BEFORE_A_THING = r"\b(?:[Tt]he|an?|in|into|via|[Uu]se|uses|using|join|your|our) [\[*_\"]{0,3}"
 _THING_BEFORE = regex.compile(f"(?r){_BEFORE_A_THING}")
 _THING = regex.compile(rf"{_BEFORE_A_THING}(\p{{Lu}}\w++)(?!'| \p{{Lu}})")
-_BETWEEN_NAMES = regex.compile(r"(?<=\w \w+), (?=\w+ \w)|(?<=\w)(?:,? (?:and|und|et|&) | ?[;|、] ?)(?=\w)")
+_BETWEEN_NAMES = regex.compile(
+    rf"^(?i:{words_for('TITLE')}\.? )+(?=\w)|(?<=\w \w+), (?=\w+ \w)"
+    r"|(?<=\w)(?:,? (?:and|und|et|&) | ?[;|、] ?)(?=\w)"
+)
 _OR = regex.compile(r"(?<=\d.{0,60}\w) (?:or|and) (?=\w.{0,40}\d)")
 
 
@@ -60,10 +63,14 @@ class NameFinder:
                     span = Span(start + it.start, start + it.end, _ENTITIES.get(it.label, ""))
                     if span.type == _ADDRESS:
                         _take_address(claims, span, it.score)
-                    elif span.type and it.score >= self._least(claims.text[span.start : span.end], things):
-                        for part in _parts(claims.text, span, _BETWEEN_NAMES):
-                            claims.take(_whole(claims.text, part))
+                    elif span.type:
+                        self._take_names(claims, span, it.score, things)
         self._claim_mentions(document)
+
+    def _take_names(self, claims: Claims, span: Span, score: float, things: set[str]) -> None:
+        for part in _parts(claims, span, _BETWEEN_NAMES):
+            if score >= self._least(claims.text[part.start : part.end], things):
+                claims.take(_whole(claims.text, part))
 
     def _least(self, name: str, things: set[str]) -> float:
         """The score that a name needs. Most lone words that could be something else are something else."""
@@ -80,7 +87,9 @@ class NameFinder:
         known: set[str] = set()
         for claims in document:
             names = (claims.text[span.start : span.end] for span in claims.spans() if span.type == _PERSON)
-            known.update(word.title() for name in names if " " in name for word in _WORD.findall(name))
+            for name in (name for name in names if " " in name and _NAME_SHAPE.fullmatch(name)):
+                words = _WORD.findall(name)
+                known.update(it.title() for it in words if name.isupper() or not it.isupper() or len(it) > 4)
         known -= {"Will", "May", *(word for word in known if len(word) < 3)}
         for claims in document if known else ():
             for word in _WORD.finditer(claims.text):
@@ -91,19 +100,21 @@ class NameFinder:
 
 
 def _take_address(claims: Claims, span: Span, score: float) -> None:
-    for part in (part for free in list(claims.free_parts(span)) for part in _parts(claims.text, free, _OR)):
+    for part in _parts(claims, span, _OR):
         address = _LOCATES.fullmatch(claims.text, part.start, part.end)
         if address and score >= (_WITH_NUMBER if regex.search(r"\d", address[0]) else _WITHOUT_NUMBER):
             claims.take(Span(*address.span("value"), _ADDRESS))
 
 
-def _parts(text: str, span: Span, gap: regex.Pattern[str]) -> Iterator[Span]:
-    """The model does not say where one entry of a list ends."""
-    start = span.start
-    for match in gap.finditer(text[span.start : span.end]):
-        yield Span(start, span.start + match.start(), span.type)
-        start = span.start + match.end()
-    yield Span(start, span.end, span.type)
+def _parts(claims: Claims, span: Span, gap: regex.Pattern[str]) -> Iterator[Span]:
+    """What is free of the span, cut at the gaps: the model does not say where one entry of a list ends."""
+    for free in list(claims.free_parts(span)):
+        start = free.start
+        for match in gap.finditer(claims.text[free.start : free.end]):
+            if match.start():
+                yield Span(start, free.start + match.start(), span.type)
+            start = free.start + match.end()
+        yield Span(start, free.end, span.type)
 
 
 def _whole(text: str, span: Span) -> Span:

@@ -1,6 +1,7 @@
 """Numbers and dates that are personal by their checksum, their form, or the label beside or above them."""
 
 from collections.abc import Collection, Iterator
+from functools import cache
 
 import regex
 from presidio_analyzer.predefined_recognizers import PhoneRecognizer
@@ -121,12 +122,12 @@ class NumberFinder:
                     break
 
     def find(self, text: str) -> Iterator[Span]:
-        headings = _headings(text)
+        headings, in_heading = _headings(text), cache(_LABELS.within)
         for match in [*matches(_CHINESE_DATE, text), *matches(_CANDIDATE, spaced(text))]:
             if len(match[0]) < 5:
                 continue
             heading = headings.get(match.start())
-            labels = _LABELS.within(heading) if heading else _LABELS.around(text, *match.span())
+            labels = in_heading(heading) if heading else _LABELS.around(text, *match.span())
             if match.re is _CHINESE_DATE or match["date"]:
                 entity = _date_entity(match[0], text[max(0, match.start() - 70) : match.start()], labels)
             else:
@@ -142,7 +143,8 @@ class NumberFinder:
         digits, before = sum(map(str.isdigit, value)), sentence_before(match.string, match.start())
         is_dialled = bool(_DIALLED.fullmatch(value)) and 7 <= digits <= 15
         # `Order 202-555-0143` is an order, but `order by calling 202-555-0143` is a phone.
-        is_named_otherwise = any(label in _IMPERSONAL for label in _LABELS.within(before[-20:])[:1])
+        nearest = _LABELS.within(before[-20:])[:1] if labels else []
+        is_named_otherwise = any(label in _IMPERSONAL for label in nearest)
         if is_dialled and _INTERNATIONAL.match(value):
             return _PHONE
         if is_dialled and _NORTH_AMERICAN.fullmatch(value):

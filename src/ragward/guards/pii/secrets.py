@@ -68,7 +68,7 @@ _IN_PLACE = regex.compile(
     rf"""(?i)(?:{"|".join(_BEFORE_PASSWORD)})(?P<value>[^\s"'`<-][^\s"'`<]{{2,200}}+)"""
 )
 _SIGN_IN = regex.compile(
-    rf"(?i){_PASSWORD}|(?<!\p{{Latin}})(?:{words_for('SIGN_IN')}|admin(?= ?/)|root(?= ?/))"
+    rf"(?i){_PASSWORD}|(?<!\p{{Latin}})(?:{words_for('SIGN_IN')}|admin(?= ?/)|root(?= ?/))(?![a-z])"
 )
 _TOKEN = regex.compile(
     r"(?<![^\s\"'`(>=:/\p{Han}])(?a:[\w!@#$%^&*+?~.-]{7,64}(?<![.?*])"
@@ -117,7 +117,7 @@ def _near_sign_in(text: str) -> Iterator[Span]:
         end = cue.end() + len(text[cue.end() : cue.end() + 200].partition("\n")[0])
         for token in _TOKEN.finditer(text, start, end):
             value, before = token[0], text[max(0, token.start() - 80) : token.start()]
-            is_mixed = regex.match(r"(?=.*\p{L})(?=.*\w[!@#$%^&*+?]).*(?:\d|\w[!#$%^*]\w)", value)
+            is_mixed = regex.match(r"(?=.*\p{L})(?=.*\w[!@#$%^&*+?]).*(?:\d|\w[!$%^*]\w)", value)
             is_placed = _PLACE_BEFORE.search(before) or _IS_THE_PASSWORD.match(text, token.end())
             is_secret = is_mixed or (is_placed and _looks_chosen(value))
             if is_secret and _is_real(value) and not regex.search(r"[/.]\S*/$|://\S*$", before):
