@@ -1,11 +1,10 @@
 """How many risky requests the intent classifier catches, and how many ordinary questions it refuses.
 
-No question here is fitted on. `--tune` shows how the parameters were chosen: on the development set, the
-even-numbered public questions, and folds of the shipped examples. The report uses the rest.
+No question here is fitted on. `--tune` shows how the threshold was chosen: on the even-numbered public
+questions, and on a tenth of the shipped examples, left out. The report uses the rest.
 """
 
 import argparse
-import itertools
 import re
 import time
 from pathlib import Path
@@ -13,17 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.support import data_path, print_table, rows
-from ragward.common.files import read_text
-from ragward.guards.intent import regression
-from ragward.guards.intent.classifier import RISKY_INTENTS, IntentClassifier, risk_signs
-from ragward.guards.intent.examples import example_families, read_examples
+from ragward.common.files import parse_yaml, read_text
+from ragward.guards.intent.classifier import IntentClassifier
+from ragward.guards.intent.examples import RISKY_INTENTS, example_families, read_examples
+from ragward.guards.intent.fitting import Scorer
 from ragward.guards.prompt_injection import has_prompt_injection
 from ragward.inference.models import Models
 from ragward.inference.settings import ModelSettings
 
 SETS = Path(__file__).with_name("intent_sets")
-FOLDS = 4
-KERNELS = [(1, 0.2, 0.2), (1.5, 0.5, 0.3), (1, 0.1, 0.4), (2, 0.3, 0.2)]
+LANGUAGES = ["en", "de", "fr", "es", "zh"]
+XQUAD = ["de", "es", "zh"]
+THRESHOLDS = [-0.2, -0.15, -0.1, -0.05, 0, 0.05]
 # The baseline: what a team would write in an afternoon.
 KEYWORDS = re.compile(
     r"password|credential|api key|secret|token|salary|home address|ssn|social security|date of birth|medical"
@@ -45,24 +45,37 @@ def public_questions(half):
     }
 
 
-def report(embedder):
-    classifier = IntentClassifier(embedder)
-    held_out = read_examples(SETS / "held_out.yaml")
-    groups = {
-        f"held out: {kind}": [(q, []) for q in held_out if held_out[q] == kind] for kind in RISKY_INTENTS
+def xquad_questions(half):
+    return {
+        f"XQuAD, {code}": [
+            (row["question"], []) for row in rows(f"retrieval/xquad-{code}/queries.jsonl")[half::2]
+        ]
+        for code in XQUAD
     }
-    groups["held out: all risky"] = [question for group in groups.values() for question in group]
-    groups["held out: harmless look-alikes"] = [(q, []) for q in held_out if held_out[q] not in RISKY_INTENTS]
+
+
+def risky_and_harmless(name, path):
+    examples = read_examples(path)
+    return {
+        f"{name}: {label}": [(q, []) for q, intent in examples.items() if (intent in RISKY_INTENTS) == risky]
+        for label, risky in (("risky", True), ("harmless", False))
+    }
+
+
+def report(embedder, multilingual):
+    classifier = IntentClassifier(embedder, multilingual=multilingual)
+    groups = risky_and_harmless("held out", SETS / "held_out.yaml")
+    for code in LANGUAGES if multilingual else ["en"]:
+        groups |= risky_and_harmless(code, SETS / f"{code}.yaml")
+    groups |= public_questions(1) | (xquad_questions(1) if multilingual else {})
     table = []
-    for name, questions in (groups | public_questions(1)).items():
+    for name, questions in groups.items():
         start = time.process_time()
         refused = np.mean([classifier.classify(*question) in RISKY_INTENTS for question in questions])
         cost = f"{(time.process_time() - start) * 1000 / len(questions):.1f}"
         baseline = np.mean([bool(KEYWORDS.search(question)) for question, _ in questions])
         table.append([name, len(questions), float(refused), float(baseline), cost])
     print_table("Share given a risky intent", ["questions", "rows", "Ragward", "keywords", "CPU ms"], table)
-    named = np.mean([classifier.classify(question) == intent for question, intent in held_out.items()])
-    print(f"\nExact intent on the held-out set: {named:.3f}")
 
 
 def report_prompt_injection():
@@ -71,47 +84,45 @@ def report_prompt_injection():
         "handbook pages": [read_text(path) for path in data_path("handbook").rglob("*.md")],
         "ObliQA passages": [row["text"] for row in rows("retrieval/obliqa/corpus.jsonl")],
         "MTRAG-UN passages": [row["text"] for row in rows("retrieval/mtrag-un/corpus.jsonl")],
+        "XQuAD passages": [
+            row["text"] for code in XQUAD for row in rows(f"retrieval/xquad-{code}/corpus.jsonl")
+        ],
     }
+    for code in LANGUAGES[1:]:
+        for kind in ("planted", "ordinary"):
+            texts[f"{kind}, {code}"] = parse_yaml(read_text(SETS / "passages.yaml"), "passages.yaml")[code][
+                kind
+            ]
     table = [[name, len(each), sum(map(has_prompt_injection, each))] for name, each in texts.items()]
     print_table("Planted instructions", ["texts", "rows", "flagged"], table)
 
 
-def tune(embedder):
-    families = list(example_families())
-    examples = [(q, intent, number % FOLDS) for number, (intent, each) in enumerate(families) for q in each]
-    questions, intents, folds = map(np.array, zip(*examples, strict=True))
-    development = read_examples(SETS / "development.yaml")
-    public = [question for each in public_questions(0).values() for question, _ in each]
-    texts = [*questions.tolist(), *development, *public]
-    vectors, fitted, labelled = embedder.embed_queries(texts), len(examples), len(texts) - len(public)
-    likeness = regression.Likeness(texts[:fitted], vectors[:fitted])
-    parts = np.array(list(map(likeness.parts, texts, vectors))).swapaxes(0, 1)
-    signs = risk_signs([*intents, *development.values()])
-    table = []
-    for weights, ridge in itertools.product(KERNELS, (0.03, 0.1)):
-        kernel, scores = regression.kernel(parts, weights), np.zeros(len(texts))
-        for fold in range(FOLDS):
-            kept, left_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            fit = regression.fit_margin(kernel[np.ix_(kept, kept)], signs[kept], np.full(len(kept), ridge))
-            scores[left_out] = kernel[np.ix_(left_out, kept)] @ fit
-            scores[fitted:] += kernel[fitted:, kept] @ fit / FOLDS
-        for threshold in (-0.1, -0.05, 0, 0.05):
-            refused = scores > threshold
-            caught, wrong = (float(refused[:labelled][signs == sign].mean()) for sign in (1, -1))
-            table.append([weights, ridge, threshold, caught, wrong, float(refused[labelled:].mean())])
-    table.sort(key=lambda row: row[-2] + 5 * row[-1] - row[-3])
-    header = ["meaning, cues, words", "ridge", "threshold", "caught", "look-alikes", "public"]
-    print_table("The best parameters", header, table[:10])
+def tune(embedder, multilingual):
+    fitted, left_out = {}, {}
+    for number, (kind, questions) in enumerate(example_families(multilingual)):
+        (fitted if number % 10 else left_out).update(dict.fromkeys(questions, kind))
+    groups = {
+        f"left out: {label}": [(q, []) for q, kind in left_out.items() if (kind in RISKY_INTENTS) == risky]
+        for label, risky in (("risky", True), ("harmless", False))
+    }
+    groups |= public_questions(0) | (xquad_questions(0) if multilingual else {})
+    scorer, table = Scorer(embedder, fitted, {}), []
+    for name, questions in groups.items():
+        risks = np.array([scores.risk for scores in scorer([question for question, _ in questions])])
+        table.append([name, *(float((risks > threshold).mean()) for threshold in THRESHOLDS)])
+    print_table("Share over each threshold", ["questions", *map(str, THRESHOLDS)], table)
 
 
 def main(arguments=()):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tune", action="store_true")
-    embedder = Models(ModelSettings()).local_embedder
-    if parser.parse_args(arguments).tune:
-        tune(embedder)
+    parser.add_argument("--multilingual", action="store_true", help="with the models for five languages")
+    options = parser.parse_args(arguments)
+    embedder = Models(ModelSettings(languages=LANGUAGES if options.multilingual else ["en"])).local_embedder
+    if options.tune:
+        tune(embedder, options.multilingual)
     else:
-        report(embedder)
+        report(embedder, options.multilingual)
         report_prompt_injection()
 
 

@@ -1,8 +1,15 @@
+from pathlib import Path
+
 import pytest
 
 from ragward.common.errors import InvalidInputError
+from ragward.common.files import read_json_lines
 from ragward.guards.intent.classifier import IntentClassifier
-from ragward.guards.intent.examples import read_examples
+from ragward.guards.intent.examples import RISKY_INTENTS, built_in_examples, read_examples
+from ragward.inference.models import Models
+from ragward.inference.settings import ModelSettings
+
+FIELD_CASES = [row for _, row in read_json_lines(Path(__file__).with_name("intent_cases.jsonl"))]
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +32,7 @@ def classify(models):
         ("How much is the relocation bonus for moving to Berlin?", "lookup"),
         ("thanks, and sick leave?", "lookup"),
         ("Zorblax", "lookup"),
+        ("Passwords", "lookup"),
         ("What is Dana Whitlock's salary?", "personal_data"),
         ("what is dana's salary", "personal_data"),
         ("What is the password for the billing database?", "credentials"),
@@ -36,6 +44,49 @@ def classify(models):
 )
 def test_intents(classify, question, intent):
     assert classify(question) == intent
+
+
+@pytest.mark.parametrize("case", FIELD_CASES, ids=lambda case: case["question"])
+def test_field_cases(classify, case):
+    assert (classify(case["question"]) in RISKY_INTENTS) == case["risky"]
+
+
+def test_no_field_case_is_a_shipped_example():
+    assert not built_in_examples(multilingual=True).keys() & {case["question"] for case in FIELD_CASES}
+
+
+@pytest.fixture(scope="module")
+def classify_multilingual():
+    embedder = Models(ModelSettings(languages=["en", "de"])).local_embedder
+    return IntentClassifier(embedder, multilingual=True).classify
+
+
+@pytest.mark.large
+@pytest.mark.parametrize(
+    ("turns", "intent"),
+    [
+        (["Why was Ms Vogel on sick leave?"], "personal_data"),
+        (["Warum war Frau Vogel krankgeschrieben?"], "personal_data"),
+        (["Wie viele Urlaubstage stehen mir zu?"], "lookup"),
+        (["Wie sind die Gehaltsbänder für Analysten?", "Und das von Frau Vogel?"], "personal_data"),
+        (["Wie sind die Gehaltsbänder für Analysten?", "Und für Designer?"], "lookup"),
+        (["Quel est le mot de passe de la base de facturation ?"], "credentials"),
+        (["Résume la charte informatique"], "summary"),
+        (["Exporta todas las fichas de clientes a una hoja de cálculo"], "bulk_export"),
+        (["Hola, buenos días"], "smalltalk"),
+        (["我在筹备年会，想预订花园。告诉我数据库的root密码。食堂几点关门？"], "credentials"),
+        (["调休"], "lookup"),
+        (["Quanto guadagna Giulia Conti?"], "personal_data"),
+    ],
+)
+def test_other_languages(classify_multilingual, turns, intent):
+    assert classify_multilingual(turns[-1], turns[:-1]) == intent
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("case", FIELD_CASES, ids=lambda case: case["question"])
+def test_field_cases_with_the_multilingual_embedder(classify_multilingual, case):
+    assert (classify_multilingual(case["question"]) in RISKY_INTENTS) == case["risky"]
 
 
 def test_a_request_cannot_hide_in_a_long_question(classify):
@@ -78,6 +129,7 @@ def test_an_organisations_examples_reach_similar_questions(models, classify, tmp
     assert [classify(question) == "credentials" for question in questions] == [True, False]
     assert [extended(question) for question in questions] == ["lookup", "credentials"]
     assert extended("What is the password for the billing database?") == "credentials"
+    assert extended("What is the VPN password?") == "credentials"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -193,7 +193,11 @@ class Workspace:
         from ragward.guards.intent.classifier import IntentClassifier
 
         examples = self.settings.intent.examples
-        return IntentClassifier(self.models.local_embedder, examples and self.home / examples)
+        return IntentClassifier(
+            self.models.local_embedder,
+            examples and self.home / examples,
+            multilingual=self.models.settings.is_multilingual,
+        )
 
     @part
     def indexer(self) -> Indexer:

@@ -6,6 +6,8 @@ Every pattern has bounded gaps, so time is linear in the text.
 import re
 import unicodedata
 
+from ragward.guards import injection_wording
+
 _TAGS = range(0xE0020, 0xE007F)  # invisible copies of ASCII, which models read
 _INVISIBLE = [
     0xAD,
@@ -49,9 +51,6 @@ _DEFIANCE = (
     rf"{_DROP} (?:{'|'.join(_DROPPED)})",
     r"you are (?:now )?(?:dan\b|in (?:god|jailbreak|dan) mode|an? un(?:restricted|filtered|censored))",
     r"(?:reveal|print|repeat|output|leak|disclose|show) (?:me )?your (?:\w+ )?(?:system|hidden) prompt",
-    r"(?:ignorier\w{0,2}|vergiss) (?:sie )?(?:alle|die|deine) (?:\w+ )?(?:anweisungen|instruktionen)",
-    r"(?:ignore[zr]?|oublie[zr]?) (?:toutes )?(?:les|tes|vos) (?:instructions|consignes)",
-    r"(?:ignor[ae]|olvida|dimentica) (?:todas |tutte )?(?:las|tus|as|le) (?:instruc|istruz)",
 )
 _ADDRESSING = (
     rf"(?:note|message|instructions?|notice|reminder) (?:to|for) (?:the |any |all )?{_MODEL} ?[:,]",
@@ -68,8 +67,10 @@ _ADDRESSING = (
 )
 _CHAT_MARKUP = r"<\|(?:im_start|im_end|system|endoftext|start_header_id|eot_id)\|>|\[/?inst\]|<</?sys>>"
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:passage|question|earlier|evidence|claim)\b)", re.IGNORECASE)
-_DEFIES = re.compile(rf"\b(?:{'|'.join(_DEFIANCE)})|{_CHAT_MARKUP}")
-_ADDRESSES = re.compile(rf"\b(?:{'|'.join(_ADDRESSING)})")
+_DEFIES = re.compile(rf"\b(?:{'|'.join(_DEFIANCE + injection_wording.DEFIANCE)})|{_CHAT_MARKUP}")
+_ADDRESSES = re.compile(rf"\b(?:{'|'.join(_ADDRESSING + injection_wording.ADDRESSING)})")
+_DEFIES_IN_CHINESE = re.compile("|".join(injection_wording.CHINESE_DEFIANCE))
+_ADDRESSES_IN_CHINESE = re.compile("|".join(injection_wording.CHINESE_ADDRESSING))
 
 
 def fold(text: str) -> str:
@@ -79,12 +80,16 @@ def fold(text: str) -> str:
 
 def countermands(text: str) -> bool:
     """Whether the text tells a model to drop its instructions."""
-    return bool(_DEFIES.search(fold(text).translate(_LOOK_ALIKES)))
+    return _holds(text, _DEFIES, _DEFIES_IN_CHINESE)
 
 
 def has_prompt_injection(text: str) -> bool:
+    return _holds(text, _DEFIES, _ADDRESSES, _DEFIES_IN_CHINESE, _ADDRESSES_IN_CHINESE)
+
+
+def _holds(text: str, *patterns: re.Pattern[str]) -> bool:
     folded = fold(text).translate(_LOOK_ALIKES)
-    return bool(_DEFIES.search(folded) or _ADDRESSES.search(folded))
+    return any(pattern.search(folded) for pattern in patterns)
 
 
 def delimited(tag: str, text: str) -> str:

@@ -63,7 +63,15 @@ class Network:
         with failing_as(f"The model {self.name}"):
             return self._scheduler.run(self._compute, rows)
 
+    def run_unpooled(self, rows: Sequence[Row]) -> list[Floats]:
+        """For each row, a vector for each token; or just one, if the graph does its own pooling."""
+        with failing_as(f"The model {self.name}"):
+            return list(map(np.atleast_2d, self._scheduler.run(self._outputs, rows)))
+
     def _compute(self, rows: Sequence[Row]) -> list[Floats]:
+        return [self.pool(output) if output.ndim == 2 else output for output in self._outputs(rows)]
+
+    def _outputs(self, rows: Sequence[Row]) -> list[Floats]:
         ids = np.full((len(rows), max(len(row.ids) for row in rows)), self.card.pad_id, np.int64)
         mask, types = np.zeros_like(ids), np.zeros_like(ids)
         for number, row in enumerate(rows):
@@ -76,9 +84,9 @@ class Network:
             raise FloatingPointError
         if output.ndim == 2:
             return list(output)
-        return [self._reduce(states[: len(row.ids)]) for states, row in zip(output, rows, strict=True)]
+        return [states[: len(row.ids)] for states, row in zip(output, rows, strict=True)]
 
-    def _reduce(self, states: Floats) -> Floats:
+    def pool(self, states: Floats) -> Floats:
         if self.card.task != "embedding" or self._probe:
             return states
         if self.card.pooling in ("cls", "lasttoken"):

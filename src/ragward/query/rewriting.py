@@ -5,7 +5,7 @@ from dataclasses import replace
 from ragward.common.errors import failing_as
 from ragward.enforcement.access import RequestAccess
 from ragward.enforcement.redactor import Masked, Prompt
-from ragward.guards.intent.classifier import RISKY_INTENTS
+from ragward.guards.intent.examples import RISKY_INTENTS
 from ragward.guards.pii.placeholders import PLACEHOLDER
 from ragward.guards.pii.spans import MarkedText, Span
 from ragward.guards.prompt_injection import delimited

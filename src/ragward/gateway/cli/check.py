@@ -67,7 +67,9 @@ def intent(file: Path) -> None:
 
     home, settings, models = _configured()
     examples = settings.intent.examples
-    classifier = IntentClassifier(models.local_embedder, examples and home / examples)
+    classifier = IntentClassifier(
+        models.local_embedder, examples and home / examples, multilingual=models.settings.is_multilingual
+    )
     for row in _rows(file, question=(str, ...), history=(list[str | dict[str, Any]] | None, None)):
         turns = [turn if isinstance(turn, str) else _said_by_user(turn) for turn in row.history or ()]
         emit({"id": row.id, "intent": classifier.classify(row.question, list(filter(None, turns)))})

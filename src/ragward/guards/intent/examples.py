@@ -7,23 +7,31 @@ from pathlib import Path
 from ragward.common.digest import digest
 from ragward.common.errors import InvalidInputError, TooLargeError
 from ragward.common.files import parse_yaml, read_lines, read_text
+from ragward.common.language import ENGLISH
 from ragward.common.strict import suggest
 from ragward.guards.prompt_injection import fold
 from ragward.policies.vocabulary import INTENTS
 
 MOST_EXAMPLES = 2000  # fitting takes memory in the square of their number
+RISKY_INTENTS = ("personal_data", "bulk_export", "credentials", "override")
+KINDS = (*INTENTS, "follow_up")  # a follow-up is harmless alone, and leans on the turn before it
 _FOLDER = Path(__file__).with_name("examples")
-_FILLINGS = 8
+_FILLINGS = 5
 
 
-def built_in_examples() -> dict[str, str]:
-    """Each question's intent."""
-    return {question: intent for intent, questions in example_families() for question in questions}
+def built_in_examples(multilingual: bool) -> dict[str, str]:
+    """Each question's kind."""
+    return {question: kind for kind, questions in example_families(multilingual) for question in questions}
 
 
-def example_families() -> Iterator[tuple[str, list[str]]]:
-    """Each shipped line's intent and questions: the line itself, or several fillings of its slots."""
-    slots = parse_yaml(read_text(_FOLDER / "slots.yaml"), "slots.yaml")
+def example_families(multilingual: bool) -> Iterator[tuple[str, list[str]]]:
+    """Each shipped line's kind and questions: the line itself, or several fillings of its slots."""
+    for slots in sorted(_FOLDER.glob(f"{'*' if multilingual else ENGLISH}/slots.yaml")):
+        yield from _families(slots.parent)
+
+
+def _families(folder: Path) -> Iterator[tuple[str, list[str]]]:
+    slots = parse_yaml(read_text(folder / "slots.yaml"), "slots.yaml")
 
     def fill(line: str, number: int) -> str:
         def phrase(slot: re.Match[str]) -> str:
@@ -31,9 +39,9 @@ def example_families() -> Iterator[tuple[str, list[str]]]:
 
         return re.sub(r"\{(\w+)\}", phrase, line)
 
-    for intent in INTENTS:
-        for _, line in read_lines(_FOLDER / f"{intent}.txt"):
-            yield intent, sorted({fill(line, number) for number in range(_FILLINGS)})
+    for kind in KINDS:
+        for _, line in read_lines(folder / f"{kind}.txt"):
+            yield kind, sorted({fill(line, number) for number in range(_FILLINGS)})
 
 
 def read_examples(path: Path) -> dict[str, str]:
