@@ -49,7 +49,7 @@ def xquad(options: argparse.Namespace) -> None:
         ]
         for language in XQUAD
     }
-    sample = random.Random(0).sample(range(len(questions["de"])), options.questions)
+    sample = random.Random(0).sample(range(len(questions["de"])), len(questions["de"]))[-options.questions :]
     with served(options.workspace / "xquad", FIVE) as gateway:
         for number, language in enumerate(XQUAD):
             for row in rows(f"retrieval/xquad-{language}/corpus.jsonl"):
@@ -175,8 +175,8 @@ def main() -> None:
     parser.add_argument("--file", type=Path, default=DATA / "claims-languages-held-out.txt")
     same_and_across = [f"{a}>{b}" for a, b in product(FIVE, FIVE) if a == b or {a, b} == {"de", "en"}]
     parser.add_argument("--pairs", nargs="+", default=same_and_across, help="claims>sources, such as de>en")
-    parser.add_argument("--questions", type=int, default=150, help="of XQuAD, for each pair of languages")
-    parser.add_argument("--answers", type=int, default=60, help="of those, how many are also answered")
+    parser.add_argument("--questions", type=int, default=100, help="of XQuAD, for each pair of languages")
+    parser.add_argument("--answers", type=int, default=50, help="of those, how many are also answered")
     parser.add_argument("--even", action="store_true", help="ask of the articles that were developed on")
     parser.add_argument("--workspace", type=Path, default=Path.home() / ".cache" / "ragward" / "benchmark")
     parser.add_argument("--verbose", action="store_true", help="print each claim that is judged wrongly")

@@ -29,6 +29,7 @@ MOST_KEYED_TERMS = 1000  # a name has one for each label that it is under
 LONG_QUESTION = 8  # stems
 TURN_WEIGHTS = (0.3, 0.18, 0.1)  # of the earlier turns' vectors, latest first, beside 1 for the question
 LEAST_TRUST = 0.25  # the share of its weight that a keyword search keeps, among several languages
+RERANKED_ACROSS = 6  # nodes, when the best is in another language and so was found by meaning alone
 RERANKER_WEIGHT = 0.1  # for each logit, beside fused scores of 0 to 1
 
 
@@ -76,9 +77,17 @@ class Retriever:
         typos = corrections(question, (it.node.searchable_text for it in ranked), self._count_tokens)
         if any(stems(typed) != stems(meant) for typed, meant in typos.items()):
             ranked = fuse(self._searches([question, *turns], scope, typos), source, depth)
+        if not rerank and ranked and self._is_foreign(ranked[0].node, question):
+            rerank = RERANKED_ACROSS
         if rerank and len(ranked) > 1:
             ranked[:rerank] = self._reranked(corrected(question, typos), ranked[:rerank])
         return distinct_first(ranked, top_k)
+
+    def _language(self, question: str) -> str:
+        return detect_language(question, self._languages) if len(self._languages) > 1 else ENGLISH
+
+    def _is_foreign(self, node: Node, question: str) -> bool:
+        return node.language in self._languages and node.language != self._language(question)
 
     def _searches(self, turns: list[str], scope: SearchScope, typos: Mapping[str, str]) -> list[RankedSearch]:
         """The question comes first among the turns."""
@@ -104,8 +113,7 @@ class Retriever:
 
         Apart, a long history cannot drown a change of subject, nor can chance phrases drown a long question.
         """
-        is_multilingual = len(self._languages) > 1
-        language = detect_language(question, self._languages) if is_multilingual else ENGLISH
+        language = self._language(question)
         # A name or a borrowed word has another stem in each language's documents.
         ways = [(language, stemmer) for stemmer in sorted(self._languages, key=lambda it: it != language)]
         queries = [
@@ -115,7 +123,7 @@ class Retriever:
             queries.append(
                 _distinct([it for way in ways for text in (question, *turns) for it in stems(text, *way)])
             )
-        trust = partial(_trust, question, language) if is_multilingual else None
+        trust = partial(_trust, question, language) if len(self._languages) > 1 else None
         keyed = self._keyed_terms({term for terms in queries for term in terms})
         weight = self._settings.keyword_weight / len(queries)
         return [

@@ -22,7 +22,8 @@ class RetrieverSettings(StrictModel):
         default=0,
         ge=0,
         le=MOST_RESULTS,
-        description="How many of the best nodes the reranking model puts in order; 0 is off.",
+        description="How many of the best nodes the reranking model puts in order. 0 is off, but for "
+        "[searches across languages](languages.md#search-and-quoted-answers).",
     )
     top_k: int = Field(
         default=8,
