@@ -5,7 +5,9 @@ import pytest
 from ragward.gateway.maintenance import prepare_to_serve, rescan
 from ragward.gateway.settings import Settings
 from ragward.gateway.workspace import Workspace
-from tests.support.gateway import RunningGateway, serving
+from ragward.inference.models import Models
+from ragward.inference.settings import ModelSettings
+from tests.support.gateway import RunningGateway, running_gateway, serving
 from tests.support.releases import records
 
 ENGLISH = "The canteen serves lunch from noon until two, and staff pay with their badge."
@@ -85,3 +87,16 @@ def everything(workspace):
     from ragward.stores.indexes.base import SearchScope
 
     return SearchScope(workspace.snapshots.current().rights(frozenset({"everyone"})).read_filter())
+
+
+@pytest.mark.large
+def test_a_mixed_folder_is_searched_and_quoted_across_languages(tmp_path):
+    with running_gateway(tmp_path, Models(ModelSettings(languages=["de", "fr"]))) as gateway:
+        gateway.put("canteen", ENGLISH)
+        gateway.put("parken", GERMAN)
+        gateway.put("urlaub", "Resturlaub verfällt am 31. März des Folgejahres.")
+        gateway.put("préavis", "Pendant la période d'essai, le préavis est de deux semaines.")
+        assert "am 31. März des Folgejahres" in gateway.ask("When does unused leave expire?")["answer"]
+        assert "deux semaines" in gateway.ask("Wie lang ist die Kündigungsfrist in der Probezeit?")["answer"]
+        assert "until two" in gateway.ask("Quand la cantine sert-elle le déjeuner ?")["answer"]
+        assert gateway.ask("Quand le salaire est-il versé ?")["outcome"] == "no_answer"

@@ -43,6 +43,7 @@ _GUESSING = -6.0
 _DENIES = -8.0
 _DENIES_WITHOUT_NAME = -2.0
 _UNREAD = AnswerSpan(0, 0, 0.0)
+_LOGITS_PER_COSINE = 10  # with no reader, a passage's likeness must make up for a negative logit
 
 
 class Signals(NamedTuple):
@@ -60,7 +61,7 @@ class Finding:
     scores: dict[int, float]  # for the pieces that could be the answer, by place
     signals: Signals
     preference: float  # for its subject, in the reranker's logits
-    is_denied: bool  # by the reader, where it is to be trusted
+    is_denied: bool  # by the reader, where it is to be trusted; outside English, by the other two
 
     @property
     def log_odds(self) -> float:
@@ -149,13 +150,14 @@ def _read(
     lacks_name = is_english and not inquiry.names.issubset(stems(text))
     # The reader learnt from facts in running prose. Elsewhere it often finds no answer where there is one.
     is_at_home = inquiry.wants_fact and all(piece.kind == "prose" for piece in layout.pieces)
+    is_denied = is_at_home and span.margin < (_DENIES_WITHOUT_NAME if lacks_name else _DENIES)
     return Finding(
         node,
         layout,
         {place: logit + hints[place] for place, logit in zip(places, logits, strict=True)},
         Signals(max(logits, default=0) - carried, lead, span.margin, cosine, lacks_name),
         preference,
-        is_at_home and span.margin < (_DENIES_WITHOUT_NAME if lacks_name else _DENIES),
+        is_denied if is_english else max(logits, default=0) + _LOGITS_PER_COSINE * cosine < 0,
     )
 
 
