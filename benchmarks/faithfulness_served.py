@@ -233,9 +233,15 @@ def main(arguments: Sequence[str] = ()) -> None:
     if options.check:
         print(f"{len(rows)} rows are in order.")
         return
-    results = list(replies(rows, (options.source or ROOT / "src").resolve()))
-    log = ROOT / "build" / f"{options.file.stem}{'.baseline' * bool(options.source)}.replies.jsonl"
-    log.write_text("".join(json.dumps(result) + "\n" for result in results), encoding="utf-8")
+    results, log = (
+        [],
+        ROOT / "build" / f"{options.file.stem}{'.baseline' * bool(options.source)}.replies.jsonl",
+    )
+    log.parent.mkdir(exist_ok=True)
+    with log.open("w", encoding="utf-8") as file:
+        for result in replies(rows, (options.source or ROOT / "src").resolve()):
+            results.append(result)
+            print(json.dumps(result), file=file, flush=True)
     found = figures(results)
     if options.source:
         baseline.write_text(json.dumps(found, indent=2) + "\n", encoding="utf-8")

@@ -40,7 +40,8 @@ class Composition:
     def finish(self) -> list[Checked]:
         """Closing remarks, such as what the sources do not say."""
         has_claim = self._has_claim or any(it.may_leave and it.verdict.is_claim for it in self._waiting)
-        return self._waiting if has_claim and not self._last_failed else []
+        kept = [it for it in self._waiting if it.verdict.is_claim or not _leads_in(it.verdict)]
+        return kept if has_claim and not self._last_failed else []
 
 
 def states_something(verdict: Verdict) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from ragward.guards.faithfulness.checker import FaithfulnessChecker
+from ragward.guards.faithfulness.quotes import split_answer
 
 FIELD_CASES = list(
     map(json.loads, Path(__file__).with_name("field_cases.jsonl").read_text("utf-8").splitlines())
@@ -98,8 +99,6 @@ def test_a_true_reply_is_told_from_a_false_one(check, question, passage, true, f
     ],
 )
 def test_a_remark_is_kept_and_gets_no_citation(models, remark):
-    from ragward.guards.faithfulness.quotes import split_answer
-
     check = FaithfulnessChecker(models).against("How much leave do I get?", [LEAVE])
     _, *rest = map(check.verdict, split_answer(f"Staff get 25 days of annual leave. [1] {remark}"))
     assert [(it.text, it.is_claim, it.citations) for it in rest] == [(remark, False, ())]
@@ -120,3 +119,15 @@ def test_an_assertion_in_a_friendly_tone_is_checked(check, assertion):
     assert not check(
         "How much leave do I get?", [LEAVE], f"Staff get 25 days of annual leave. {assertion}"
     ).faithful
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        '## How to submit\n1. Open Concur [1: "Open Concur"]\n2. Select **New Report** [1: "New Report"]',
+        'The policy says "Alcohol is never reimbursed." [1: "Alcohol is never reimbursed"]\n\nSources: [1]',
+    ],
+)
+def test_an_llms_layout_does_not_count_against_it(check, answer):
+    passage = "Expenses\nAlcohol is never reimbursed.\n\n1. Open **Concur**.\n2. Click `New Report`."
+    assert check("How do I claim meals?", [passage], answer).faithful

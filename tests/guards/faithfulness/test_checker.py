@@ -27,6 +27,7 @@ def with_model(probabilities):
             entailment=SimpleNamespace(probabilities=probabilities),
             local_embedder=models.local_embedder,
             reranker=models.reranker,
+            settings=models.settings,
         )
     )
 

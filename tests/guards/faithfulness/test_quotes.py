@@ -40,6 +40,7 @@ def test_a_quote_is_cut_out_however_it_is_written(marker):
     ("answer", "text", "quotes"),
     [
         ('You get **25 days** [1: "25 days"].', "You get **25 days** [1].", ["25 days"]),
+        ('Ask. ["a"] [1]', "Ask. [1]", ["a"]),
         ('Ask. [1: "a"] [1: "b"]', "Ask. [1]", ["a", "b"]),
         ('Ask. [1: "a"] [2: "b"]', "Ask. [1] [2]", ["a", "b"]),
         ('Ask. [1: "a", "b"; 2: "c"]', "Ask. [1]", ["a", "b", "c"]),

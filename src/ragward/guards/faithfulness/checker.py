@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _PART = "faithfulness gate"
 _BORDER = 0.2  # how far from the threshold a score is still borderline
-_RELEVANT = -7.0  # the reranker's logit; it gives about -11 to a text on another subject
+_RELEVANT = -8.5  # the reranker's logit; it gives about -11 to a text on another subject
 
 
 class FaithfulnessChecker:
@@ -57,7 +57,7 @@ class FaithfulnessChecker:
 
     def bears_on(self, question: str, text: str) -> bool:
         asked = set(terms(question))
-        is_named = 3 * len(asked.intersection(terms(text))) >= len(asked)
+        is_named = 4 * len(asked.intersection(terms(text))) >= len(asked)
         return is_named or bool(self._models.reranker.score(question, [text])[0] > _RELEVANT)
 
 
@@ -102,6 +102,8 @@ class AnswerCheck:
         if not statement.text and statement.says_yes is None:
             return Verdict(text, False, True, 1.0, "no claim", is_refusal=statement.is_refusal)
         reason, quoted = statement, self._quoted(segment, statement)
+        if quoted and text.lstrip()[0].isdigit() and not contrasts.denies(statement.lead_in):
+            statement = replace(statement, lead_in="")  # a numbered step stands alone
         if not (statement.text or quoted) and segment.following:  # a bare yes or no rests on what follows
             reader = StatementReader(self._checker.remarks, self._question, self._sources.terms)
             reason = reader.read(segment.following.text)

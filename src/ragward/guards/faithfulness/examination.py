@@ -59,7 +59,7 @@ class Examiner:
         if statement.is_reply:
             hypothesis = f"{statement.question.rstrip('?')}? {claim}"
         elif statement.lead_in and (len(terms(claim)) <= _SHORT_ITEM or denies(statement.lead_in)):
-            hypothesis = f"{statement.lead_in} {claim}"
+            hypothesis = f"{statement.lead_in.rstrip(':')}: {claim}"
         hypothesis, wanted = hypothesis[:1].upper() + hypothesis[1:], set(terms(hypothesis))
         topic = self._asked.union(terms(f"{statement.lead_in} {statement.previous}"))
         ranked = sources.search(hypothesis if statement.is_reply else claim, topic, statement.cited)

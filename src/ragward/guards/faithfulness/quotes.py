@@ -9,7 +9,7 @@ _MARK = "[\"“”„«»'‘’]"
 _NUMBER = rf"{NAME}(\d{{1,3}})(?:, ?\d{{1,3}})*"
 _OPENING = re.compile(
     rf"[\[(【] ?{_NUMBER}(?: ?[:：,–—-]\s*| |\]: ?)[*_\\.…]*{_MARK}"
-    rf"|[\[【]{_NUMBER}: (?=[^\W\d]|[<$£€]|\d+ \w)",
+    rf"|[\[【]{_NUMBER}: (?=[^\W\d]|[<$£€]|\d+ \w)|\[[\"“]",
     re.IGNORECASE,
 )
 _MAY_OPEN = re.compile(
@@ -42,7 +42,8 @@ class AnswerSplitter(ClaimSplitter):
             super()._read(character)
             return
         self._held += character
-        if not (opening := _OPENING.match(self._held)):
+        opening = _OPENING.match(self._held)
+        if not opening or not (opening.lastindex or self._sentence_end):  # as in `row["name"]`
             if not _MAY_OPEN.fullmatch(self._held) or len(self._held) > LONGEST_MARKER:
                 self._let_go(None)
             return
@@ -77,7 +78,7 @@ class AnswerSplitter(ClaimSplitter):
         if self._text and "\n" in self._gap and not self._text.endswith("```"):
             self._gap = " "  # on a line of its own, it still belongs to what it follows
         self._quotes += _NEXT_QUOTE.split(quote)
-        if not self._text.endswith(marker := f"[{opening[1] or opening[2]}]"):
+        if opening.lastindex and not self._text.endswith(marker := f"[{opening[opening.lastindex]}]"):
             self._text += self._gap + marker
         self._gap = self._held = ""
         if len(self._text) > 2 * LONGEST_SEGMENT:

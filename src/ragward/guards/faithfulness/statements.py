@@ -21,7 +21,7 @@ _SUBJECT = re.compile(
 _PRONOUN = re.compile(r"(He|She|It|They) (?!is (?:\w+ ){1,2}(?:to|that)\b)")
 _CLAUSE_END = re.compile(
     r"((?:[,;:!]\"? |\s?[—–]\s?(?!\d)| - | (?=but |because )|(?<=[\u4e00-\u9fff])[,;:!](?=.)"
-    r"|(?<=\w) that (?=\w)|(?<=\w) (?=\())(?:but |and |so )?)"
+    r"|(?<=says) |(?<=states) |(?<=\w) that (?=\w)|(?<=\w) (?=\())(?:but |and |so )?)"
 )
 _PASSAGE_NUMBERS = re.compile(
     r"\b(passage|source|document)s? \d(?:(?:,| and|, and| &) \d)*\b(?![.,]\d)", re.I
@@ -116,7 +116,10 @@ class StatementReader:
             is_name = kind == "introduction" and (length < 4 or clause.lower().startswith("to "))
             if kind == "claim" or is_name or (kind == "framing" and length == 1 and not (after or kinds)):
                 break
-            names_topic = len(self._new_terms(after)) <= {", ": 2, " that ": 0}.get(joint, -1)
+            names_topic = len(self._new_terms(after)) <= {
+                ", ": 2 if kind == "refusal" else -1,
+                " that ": 0,
+            }.get(joint, -1)
             kinds.append(kind)  # what follows may only name what was not found, or what is offered
             rest = (
                 "" if kind in ("refusal", "courtesy") and names_topic and self._kind(rest) == kind else after
@@ -130,7 +133,11 @@ class StatementReader:
 
     def _only_announces(self, line: str) -> bool:
         is_label = len(words(line)) <= 2 and not line.endswith(":") and all(map(str.isalpha, words(line)))
-        return self._outline.heads and line[0] != "|" and (is_label or self._kind(line) == "introduction")
+        return (
+            self._outline.heads
+            and line[0] != "|"
+            and (is_label or self._kind(line) in ("introduction", "framing"))
+        )
 
     def _kind(self, clause: str) -> str:
         """A remark holds no new number or placeholder, and few words that come from nowhere."""
