@@ -81,7 +81,7 @@ def _balancer(ports):
 
     async def serve(reader, writer):
         for port in [next(turns), *ports]:
-            with suppress(ConnectionRefusedError):
+            with suppress(ConnectionError):  # a node that is dying resets, and a dead one refuses
                 inner_reader, inner_writer = await asyncio.open_connection("127.0.0.1", port)
                 await asyncio.gather(_pump(reader, inner_writer), _pump(inner_reader, writer))
                 break

@@ -48,11 +48,13 @@ class WeaviateLink:
             async with asyncio.timeout(seconds or self._seconds):
                 async with self._connecting:
                     await self.client.connect()
-                # Every call is idempotent, so one that lost its node may go to another.
-                with suppress(
-                    httpx.TransportError, errors.WeaviateConnectionError, errors.WeaviateDeleteManyError
-                ):
-                    return await call()
+                # Every call is idempotent, so one that lost its node may go to another. Twice, since a
+                # balancer can hand the first retry to the node that is dying.
+                for _ in range(2):
+                    with suppress(
+                        httpx.TransportError, errors.WeaviateConnectionError, errors.WeaviateDeleteManyError
+                    ):
+                        return await call()
                 return await call()
 
         try:
