@@ -25,10 +25,11 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _WEIGHTS = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
 
 _FIRST_ROUND = 4  # passages
-_MOST_FINDINGS = 3
+_MOST_FINDINGS = 4
 _MOST_PIECES = 10
 # In the reranker's logits.
 _GOOD_ENOUGH = 6.0
+_TIE = 1.0
 _CLOSE = 3.0
 _CLEAR_LEAD = 4.0
 _WEAK = -6.0  # a lead over less than this shows only that the corpus is small
@@ -92,8 +93,9 @@ def find(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[Find
     for n in sorted(promise, key=lambda n: -promise[n])[:_MOST_FINDINGS]:
         if promise[n] > max(promise.values()) - _CLOSE:
             lead = promise[n] - max([_WEAK, *(promise[other] for other in promise if other != n)])
+            lead = 0 if abs(lead) < _TIE else min(lead, _CLEAR_LEAD)
             carried = max(logits[n][1] - relevance[n], 0)
-            findings.append(_read(models, inquiry, nodes[n], min(lead, _CLEAR_LEAD), carried, preference[n]))
+            findings.append(_read(models, inquiry, nodes[n], lead, carried, preference[n]))
     return sorted((it for it in findings if it.scores), key=lambda finding: -finding.merit)
 
 
