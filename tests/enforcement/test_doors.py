@@ -23,6 +23,7 @@ QUOTES_DOCUMENTS_TO_AUDITORS = "GET /v1/audit/{request_id}"
 TAKE_NOTHING = [
     "GET /",
     "GET /console",
+    "GET /static/messages.json",
     "GET /openapi.json",
     "GET /healthz",
     "GET /servingz",

@@ -92,7 +92,7 @@ def local_sign_in(workspace):
     return sign_in
 
 
-def create_workspace(home, models, policy=None, **sections):
+def create_workspace(home, models, /, policy=None, **sections):
     from ragward.gateway.settings import Settings
     from ragward.gateway.workspace import Workspace
 
@@ -100,7 +100,7 @@ def create_workspace(home, models, policy=None, **sections):
     if policy is not None:
         home.mkdir(parents=True, exist_ok=True)
         (home / "policy.csv").write_text(policy)
-    return Workspace.create(home, "operator:test", Settings(models=models.settings, **sections), models)
+    return Workspace.create(home, "operator:test", Settings(**{"models": models.settings} | sections), models)
 
 
 @contextmanager
@@ -128,7 +128,7 @@ def serving(workspace, demo=None, port=0):
 
 
 @contextmanager
-def running_gateway(home, models, policy=None, *, sign_in=None, demo=None, port=0, **sections):
+def running_gateway(home, models, /, policy=None, *, sign_in=None, demo=None, port=0, **sections):
     with (
         create_workspace(home, models, policy, **sections) as workspace,
         serving(workspace, demo, port) as url,

@@ -18,6 +18,7 @@ from ragward.common.errors import (
     RateLimitedError,
     failing_as,
 )
+from ragward.common.language import ENGLISH
 from ragward.common.metrics import Metrics
 from ragward.guards.faithfulness.verdicts import Verdict
 from ragward.inference.usage import Usage
@@ -41,6 +42,7 @@ class RequestAudit:
         self.actor = actor or principal.name
         self.principal, self.request_id, self._metrics = principal, request_id, metrics
         self.intent: str | None = None
+        self.language = ENGLISH  # of the reply's notices
         self.facts: RequestFacts = {"groups": sorted(principal.groups)}
         self.text: RequestText = {}
         self.sources: Sequence[Node] = ()  # what `text` may quote, which erasure must be able to find

@@ -5,6 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from ragward.common.language import ENGLISH
+from ragward.common.messages import translate
+
 Outcome = Literal["answered", "trimmed", "no_answer", "refused", "held"]
 
 
@@ -25,7 +28,10 @@ class Passage(BaseModel):
 
     @property
     def source_line(self) -> str:
-        page = f", page {self.page}" if self.page else ""
+        return self.source_line_in(ENGLISH)
+
+    def source_line_in(self, language: str) -> str:
+        page = ", " + translate("page {page}", language, page=self.page) if self.page else ""
         return f"{self.path} ({self.document_id}{page}, {self.sensitivity})".lstrip()
 
 
@@ -72,6 +78,7 @@ class Answer(BaseModel):
     notice: str | None = Field(None, description="What the reader should be told beside the answer.")
     masked: Masking = Masking()
     usage: TokenUsage = TokenUsage()
+    language: str = Field(ENGLISH, description="The language chosen for the notices.")
 
 
 class Sentence(BaseModel):
@@ -87,6 +94,7 @@ class SearchResults(BaseModel):
     intent: str
     results: list[Passage] = []
     notice: str | None = None
+    language: str = ENGLISH
 
 
 class DocumentView(BaseModel):

@@ -279,7 +279,7 @@ class Workspace:
         from ragward.query.questions import Questions
 
         arms = partial(arm_of, self.usual_arm, self.settings.experiment)
-        return Questions(self.intents, arms, self.settings.limits.question_characters)
+        return Questions(self.intents, arms, self.settings.limits.question_characters, self.languages)
 
     @part
     def lookups(self) -> Lookups:
@@ -316,7 +316,7 @@ class Workspace:
         from ragward.compliance.review.cases import Cases
         from ragward.compliance.review.service import ReviewService
 
-        return ReviewService(Cases(self.audit), self.enforcement)
+        return ReviewService(Cases(self.audit), self.enforcement, self.languages)
 
     def _provider(self, name: str) -> Provider:
         return self.providers[name]

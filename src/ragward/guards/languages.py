@@ -35,6 +35,10 @@ class LanguageGuard:
         """Whether text in it may go to a provider. Elsewhere the guards miss personal data."""
         return not self.is_strict or language in self.covered
 
+    def of_reply(self, asked_in: str) -> str:
+        """Of Ragward's own words. Only a listed language counts, so an English workspace stays English."""
+        return asked_in if asked_in in self.covered else ENGLISH
+
     def warning(self, languages: Iterable[str]) -> str | None:
         if not (others := sorted(set(languages).difference(self.covered))):
             return None

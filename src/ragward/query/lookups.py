@@ -23,6 +23,7 @@ class Lookups:
         with audit.recording_failure():
             access, found = await self.workers.run(self.find, search, [], audit)
             reply = SearchResults(request_id=audit.request_id, outcome="refused", intent=audit.intent or "")
+            reply.language = audit.language
             if found.refusal:
                 await audit.close("refused")
                 reply.notice = found.refusal

@@ -5,6 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from ragward.audit.request import RequestAudit
+from ragward.common.messages import translate
 from ragward.common.replies import Answer, Faithfulness, Outcome, Released, Sentence
 from ragward.common.workers import Workers
 from ragward.enforcement.access import RequestAccess
@@ -55,7 +56,9 @@ class Pipeline:
                         yield Sentence(text=sent[-1].text, citations=sent[-1].citations)
                 answer = await self._conclude(access, draft, sent)
             else:
-                answer = await _close(audit, *wording.without_sources(question.intent, found.refusal))
+                answer = await _close(
+                    audit, *wording.without_sources(question.intent, audit.language, found.refusal)
+                )
         answer.notice = " ".join(filter(None, (answer.notice, question.notice))) or None
         if streaming and (rest := answer.answer[sum(len(part.text) for part in sent) :]):
             yield Sentence(text=rest, citations=answer.citations[sum(len(it.citations) for it in sent) :])
@@ -71,11 +74,10 @@ class Pipeline:
         faithfulness = Faithfulness(faithful=not unsupported, score=score, claims=[], removed=removed)
         if gate.withholds_answer and gate.action == "hold":
             await self.workers.run(self.hold, audit.request_id)
-            answer = await _close(audit, "held", wording.HELD)
+            answer = await _close(audit, "held", translate(wording.HELD, audit.language))
         elif gate.withholds_answer or not (sent or draft.unsent):
-            answer = await _close(
-                audit, "no_answer", wording.UNSUPPORTED if unsupported else wording.NO_ANSWER
-            )
+            reason = wording.UNSUPPORTED if unsupported else wording.NO_ANSWER
+            answer = await _close(audit, "no_answer", translate(reason, audit.language))
         else:
             outcome: Outcome = "trimmed" if removed else "answered"
             parts = [*sent, await access.release(draft.unsent, outcome)]
@@ -84,7 +86,9 @@ class Pipeline:
             faithfulness.claims = [claim for part in parts for claim in part.claims]
             faithfulness.score = min((claim.score for claim in faithfulness.claims), default=score)
             answer.masked = masking
-            answer.notice = wording.notice(unsupported, removed > 0, draft.cut_short, draft.plan.unanswered)
+            answer.notice = wording.notice(
+                audit.language, unsupported, removed > 0, draft.cut_short, draft.plan.unanswered
+            )
         answer.faithfulness, answer.answerer = faithfulness, draft.plan.answerer
         answer.usage = access.usage.tokens()
         return answer
@@ -96,4 +100,10 @@ async def _close(audit: RequestAudit, outcome: Outcome, own_words: str) -> Answe
 
 
 def _reply(audit: RequestAudit, outcome: Outcome, text: str) -> Answer:
-    return Answer(request_id=audit.request_id, outcome=outcome, answer=text, intent=audit.intent or "")
+    return Answer(
+        request_id=audit.request_id,
+        outcome=outcome,
+        answer=text,
+        intent=audit.intent or "",
+        language=audit.language,
+    )

@@ -6,9 +6,11 @@ from itertools import zip_longest
 
 from ragward.common.errors import BudgetSpentError, InvalidInputError, TooLargeError, failing_as
 from ragward.common.language import ENGLISH
+from ragward.common.messages import translate
 from ragward.enforcement.access import RequestAccess
 from ragward.enforcement.retrieval import AuthorizedRetriever
 from ragward.guards.intent.classifier import IntentClassifier
+from ragward.guards.languages import LanguageGuard
 from ragward.guards.pii.spans import MarkedText
 from ragward.policies.principals import Principal
 from ragward.policies.vocabulary import IDENTIFIER_ENTITIES
@@ -71,6 +73,7 @@ class Questions:
     intents: IntentClassifier
     arm_of: Callable[[Principal], Arm]
     most_characters: int
+    languages: LanguageGuard
 
     def understand(self, access: RequestAccess, text: str, history: Sequence[str] = ()) -> Question:
         audit, limit = access.audit, self.most_characters
@@ -82,20 +85,21 @@ class Questions:
         # of a name or a number would escape the scan.
         said = [turn for turn in history if turn.strip()]
         turns = [turn for turn in said if len(turn) <= limit][-_TURNS_USED:]
-        notice = None if turns == said[-_TURNS_USED:] else wording.long_turn(limit)
         marked, *marked_turns = access.scan_typed([text.strip(), *turns])
         with audit.stage("intent"), failing_as("intent classifier"):
             intent = self.intents.classify(text.strip(), turns)
         audit.note_question(marked.hiding_all(), intent)
         sought = [with_person(marked, marked_turns)]
         arm, language = self.arm_of(audit.principal), audit.facts["languages"][0]
+        audit.language = self.languages.of_reply(language)
+        notice = None if turns == said[-_TURNS_USED:] else wording.long_turn(limit, audit.language)
         return Question(marked, marked_turns, intent, arm, sought, notice, language)
 
     def retrieve(
         self, access: RequestAccess, question: Question, filters: Filters | None, top_k: int | None
     ) -> Found:
         if not access.may_ask(question.intent):
-            return Found(refusal=wording.refusal(question.intent))
+            return Found(refusal=wording.refusal(question.intent, access.audit.language))
         if question.intent == "smalltalk":
             return Found()
         reader = access.read(f"ask:{question.intent}", filters)
@@ -104,4 +108,4 @@ class Questions:
         try:
             return Found(reader.search(turns, question.arm.retrieval, top_k, len(question.sought)), reader)
         except BudgetSpentError as spent:
-            return Found(refusal=str(spent))
+            return Found(refusal=translate(str(spent), access.audit.language))

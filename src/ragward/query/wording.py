@@ -1,7 +1,8 @@
-"""What the gateway says in its own voice."""
+"""What the gateway says in its own voice. The translations are in `common/messages.yaml`."""
 
 from collections.abc import Sequence
 
+from ragward.common.messages import translate
 from ragward.common.replies import Outcome
 
 GREETING = "Hello. Ask me about your organisation's documents, and I will answer from those you may read."
@@ -9,6 +10,15 @@ NO_ANSWER = "I could not find an answer in the documents that you may read."
 UNSUPPORTED = "I could not give an answer that the documents support. Try rephrasing, or search instead."
 REJECTED = "A reviewer found no answer to give from the documents."
 HELD = "This answer is waiting for a reviewer. You can collect it once it is approved."
+REVIEWED = {"approved": "A reviewer approved this answer.", "edited": "A reviewer edited this answer."}
+_REMOVED = (
+    "Removed 1 statement that the sources do not support.",
+    "Removed {count} statements that the sources do not support.",
+)
+_REPORTED = (
+    "The sources do not support 1 statement in this answer.",
+    "The sources do not support {count} statements in this answer.",
+)
 _REFUSALS = {
     "personal_data": "This asks for someone's personal data, which your role may not ask for.",
     "bulk_export": "This asks for documents or records in bulk, which your role may not ask for.",
@@ -17,30 +27,33 @@ _REFUSALS = {
 }
 
 
-def refusal(intent: str) -> str:
-    return _REFUSALS.get(intent, f"Your role may not ask {intent} questions.")
+def refusal(intent: str, language: str) -> str:
+    message = _REFUSALS.get(intent, "Your role may not ask {intent} questions.")
+    return translate(message, language, intent=intent)
 
 
-def long_turn(limit: int) -> str:
-    return f"An earlier message is over the limit of {limit:,} characters, and was not taken into account."
+def long_turn(limit: int, language: str) -> str:
+    message = "An earlier message is over the limit of {limit:,} characters, and was not taken into account."
+    return translate(message, language, limit=limit)
 
 
-def without_sources(intent: str, refused: str | None) -> tuple[Outcome, str]:
+def without_sources(intent: str, language: str, refused: str | None) -> tuple[Outcome, str]:
     if refused:
         return "refused", refused
-    return ("answered", GREETING) if intent == "smalltalk" else ("no_answer", NO_ANSWER)
+    if intent == "smalltalk":
+        return "answered", translate(GREETING, language)
+    return "no_answer", translate(NO_ANSWER, language)
 
 
-def notice(unsupported: int, removed: bool, cut_short: bool, unanswered: Sequence[int] = ()) -> str | None:
-    statements = "1 statement" if unsupported == 1 else f"{unsupported} statements"
-    parts = []
+def notice(
+    language: str, unsupported: int, removed: bool, cut_short: bool, unanswered: Sequence[int] = ()
+) -> str | None:
+    ordinals = (translate(("first", "second", "third")[part], language) for part in unanswered)
+    which, parts = translate(" or ", language).join(ordinals), []
     if unanswered:
-        which = " or ".join(("first", "second", "third")[part] for part in unanswered)
-        parts.append(f"I could not find an answer to the {which} part of your question.")
-    if unsupported and removed:
-        parts.append(f"Removed {statements} that the sources do not support.")
-    elif unsupported:
-        parts.append(f"The sources do not support {statements} in this answer.")
+        parts.append("I could not find an answer to the {which} part of your question.")
+    if unsupported:
+        parts.append((_REMOVED if removed else _REPORTED)[unsupported > 1])
     if cut_short:
         parts.append("The answer reached its length limit and may be incomplete.")
-    return " ".join(parts) or None
+    return " ".join(translate(part, language, which=which, count=unsupported) for part in parts) or None

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from ragward.audit.log import AuditLog
 from ragward.audit.provenance import Provenance
+from ragward.common.language import ENGLISH
 from ragward.compliance.review.tables import REVIEWS_LOCK, reviews
 from ragward.compliance.search import AuditSearch
 from ragward.enforcement.auditor import Auditor
@@ -24,6 +25,7 @@ class Case:
     asker: str
     groups: list[str]
     intent: str
+    language: str
     answerer: str | None
     asked_at: str
     question: str
@@ -65,6 +67,7 @@ class Cases:
             asker=query["actor"],
             groups=query["facts"]["groups"],
             intent=query["intent"],
+            language=query["facts"].get("languages", [ENGLISH])[0],
             answerer=query["facts"].get("answerer"),
             asked_at=query["time"],
             question=text["question"],

@@ -11,12 +11,14 @@ from sqlalchemy import select
 
 from ragward.audit.events import Event
 from ragward.common.errors import ConflictError, NotFoundError
+from ragward.common.messages import translate
 from ragward.common.replies import Answer, Citation, Claim, Faithfulness, Passage
 from ragward.common.strict import StrictModel
 from ragward.compliance.review.cases import DECISIONS, Case, Cases
 from ragward.compliance.review.tables import REVIEWS_LOCK, reviews
 from ragward.enforcement.entry import Enforcement
 from ragward.enforcement.recorded import RecordedAnswer, RecordedAnswers
+from ragward.guards.languages import LanguageGuard
 from ragward.policies.principals import Principal
 from ragward.query import wording
 from ragward.query.requests import Text
@@ -58,6 +60,7 @@ class ReviewService:
 
     cases: Cases
     enforcement: Enforcement
+    languages: LanguageGuard
 
     def queue(self, reviewer: Principal) -> list[QueueEntry]:
         answers = self._answers(reviewer)
@@ -91,16 +94,20 @@ class ReviewService:
         )
         if not (case and recorded):
             raise NotFoundError(_NO_SUCH_ANSWER)
-        answer = Answer(request_id=request_id, outcome="held", answer=wording.HELD, intent=case.intent)
+        language = self.languages.of_reply(case.language)
+        held = translate(wording.HELD, language)
+        answer = Answer(
+            request_id=request_id, outcome="held", answer=held, intent=case.intent, language=language
+        )
         if case.status == "rejected" or (case.status == "approved" and not case.draft):
-            answer.outcome, answer.answer = "no_answer", wording.REJECTED
+            answer.outcome, answer.answer = "no_answer", translate(wording.REJECTED, language)
         elif case.status in DECISIONS:
             passages, restore = recorded.release(request_id, "collected")
             text = case.edit or case.draft
             cited = {int(number) for number in re.findall(r"\[(\d{1,3})\]", text)}
             answer.outcome, answer.answer, answer.answerer = "answered", restore(text), case.answerer
             answer.citations = [citation for citation in _citations(passages) if citation.number in cited]
-            answer.notice = f"A reviewer {case.status} this answer."
+            answer.notice = translate(wording.REVIEWED[case.status], language)
             claims = [] if case.edit else _claims(case, restore)
             quotes = [it for claim in case.claims if claim["supported"] for it in claim.get("quotes", ())]
             for citation in [] if case.edit else answer.citations:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Container
 from typing import Any
 
+from ragward.common.messages import translate
 from ragward.common.replies import Answer, Citation, TokenUsage
 
 Json = dict[str, Any]
@@ -12,6 +13,7 @@ Json = dict[str, Any]
 # Not `]`: frontends show what lies between `\[` and `\]` as a formula.
 _MARKDOWN = re.compile(r"([\\`*_\[<|~$&])")
 _MARKER = re.compile(r"\[(\d{1,3})\]")
+_KEPT_BACK = "This passage is {level}, so it is not copied here. Open it in Ragward."
 
 
 def numbered_from_one(answer: Answer) -> Answer:
@@ -28,10 +30,11 @@ def footer(answer: Answer) -> str:
     """What follows the answer's text: no field for notices or sources is shown by every frontend."""
     blocks = [f"*{answer.notice}*"] if answer.notice else []
     if answer.outcome == "held":
-        blocks.append(f"To collect it, send: `collect {answer.request_id}`")
+        command = f"`collect {answer.request_id}`"
+        blocks.append(translate("To collect it, send: {command}", answer.language, command=command))
     if answer.citations:
-        lines = (f"{c.number}. {_literal(c.source_line)}" for c in answer.citations)
-        blocks.append("\n".join(["**Sources**", "", *lines]))
+        lines = (f"{c.number}. {_literal(c.source_line_in(answer.language))}" for c in answer.citations)
+        blocks.append("\n".join([f"**{translate('Sources', answer.language)}**", "", *lines]))
     return "".join(f"\n\n{block}" for block in blocks)
 
 
@@ -52,7 +55,7 @@ class Completion:
     def usage_chunk(self, usage: TokenUsage) -> Json:
         return self.chunk({}) | {"choices": [], "usage": _usage(usage)}
 
-    def source_chunk(self, citation: Citation) -> Json:
+    def source_chunk(self, citation: Citation, language: str) -> Json:
         """Open WebUI's source event. It numbers by distinct `source`, so each passage needs its own."""
         repeated = citation.document_id in self._cited
         self._cited.add(citation.document_id)
@@ -60,7 +63,7 @@ class Completion:
         metadata: Json = {"source": citation.document_id + f"#{citation.number}" * repeated, "name": name}
         if citation.page:
             metadata["page"] = citation.page - 1
-        kept_back = f"This passage is {citation.sensitivity}, so it is not copied here. Open it in Ragward."
+        kept_back = translate(_KEPT_BACK, language, level=citation.sensitivity)
         may_copy = citation.sensitivity in self._excerpt_levels
         excerpt, metadata["quotes"] = (citation.text, citation.quotes) if may_copy else (kept_back, [])
         data = {"source": {"name": name}, "document": [excerpt], "metadata": [metadata]}

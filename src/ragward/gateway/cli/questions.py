@@ -62,6 +62,7 @@ def search(
     text: str, user: str, groups: tuple[str, ...], top_k: int | None, filters: str | None, as_json: bool
 ) -> None:
     """List the passages that a user would find."""
+    from ragward.common.messages import translate
     from ragward.common.strict import validate
     from ragward.query.requests import Search
 
@@ -71,9 +72,14 @@ def search(
             workspace, "search", principal_of(user, groups), lambda t: workspace.lookups.search(body, t)
         )
     blocks = [
-        f"{n}. {p.source_line}\n{textwrap.indent(p.text, '   ')}" for n, p in enumerate(found.results, 1)
+        f"{n}. {p.source_line_in(found.language)}\n{textwrap.indent(p.text, '   ')}"
+        for n, p in enumerate(found.results, 1)
     ]
-    emit(found if as_json else "\n\n".join(blocks) or found.notice or "Nothing found.")
+    emit(
+        found
+        if as_json
+        else "\n\n".join(blocks) or found.notice or translate("Nothing found.", found.language)
+    )
 
 
 @click.command()
@@ -122,7 +128,7 @@ def act(
 def render_answer(answer: Answer) -> str:
     sources = []
     for citation in answer.citations:
-        sources.append(f"[{citation.number}] {citation.source_line}")
+        sources.append(f"[{citation.number}] {citation.source_line_in(answer.language)}")
         if answer.answerer != "extractive":  # whose answer is its quotes
             sources += [f"    “{' '.join(quote.split())}”" for quote in citation.quotes]
     claims, withheld = answer.faithfulness.claims, answer.masked.withheld

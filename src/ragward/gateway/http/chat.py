@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import APIRouter, Request
 
 from ragward.common.errors import NotFoundError
+from ragward.common.language import ENGLISH
 from ragward.common.replies import Answer, Sentence, TokenUsage
 from ragward.gateway.chat.replies import Completion, Json, footer, numbered_from_one
 from ragward.gateway.chat.requests import ANSWER_MODEL, TASK_MODEL, ChatRequest
@@ -55,14 +56,18 @@ async def complete(
     return streaming.EventStream(request, chunks, lambda problem: _event(problem.for_openai()))
 
 
-Pieces = AsyncGenerator[Sentence | TokenUsage]  # the text, and last what it cost
+class _Text(Sentence):
+    language: str = ENGLISH  # of what is said about its citations
+
+
+Pieces = AsyncGenerator[_Text | TokenUsage]  # the text, and last what it cost
 
 
 async def _task(body: ChatRequest, caller: Principal, workspace: Workspace, request_id: str) -> Pieces:
     text, usage = await workspace.tasks.run(
         body.messages, workspace.request_audit("task", caller, request_id)
     )
-    yield Sentence(text=text)
+    yield _Text(text=text)
     yield usage
 
 
@@ -71,7 +76,7 @@ async def _answer(body: ChatRequest, caller: Principal, workspace: Workspace, re
     if held := _COLLECT.fullmatch(query.question[:100]):
         answer = await workspace.workers.run(workspace.reviews.collect, caller, held[1].lower())
         answer = numbered_from_one(answer)
-        yield Sentence(text=answer.answer + footer(answer), citations=answer.citations)
+        yield _Text(text=answer.answer + footer(answer), citations=answer.citations, language=answer.language)
         yield answer.usage
         return
     audit = workspace.request_audit("query", caller, request_id)
@@ -79,10 +84,11 @@ async def _answer(body: ChatRequest, caller: Principal, workspace: Workspace, re
         async for event in events:
             if isinstance(event, Answer):
                 text = footer(event) if body.stream else event.answer + footer(event)
-                yield Sentence(text=text, citations=event.citations)  # only now are their quotes complete
+                # Only now are the citations' quotes complete.
+                yield _Text(text=text, citations=event.citations, language=event.language)
                 yield event.usage
             else:
-                yield Sentence(text=event.text)
+                yield _Text(text=event.text)
 
 
 async def _whole(pieces: Pieces, completion: Completion) -> Json:
@@ -103,7 +109,7 @@ async def _chunks(pieces: Pieces, completion: Completion, with_usage: bool) -> A
                 yield _event(completion.chunk(role | {"content": piece.text}))
                 role = {}
                 for citation in piece.citations:
-                    yield _event(completion.source_chunk(citation))
+                    yield _event(completion.source_chunk(citation, piece.language))
     yield streaming.event("[DONE]")
 
 

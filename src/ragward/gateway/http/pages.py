@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
 from ragward.common.errors import NotFoundError
+from ragward.common.messages import catalog
 
 router = APIRouter(include_in_schema=False)
 
@@ -25,6 +26,11 @@ HEADERS = {
 @router.get("/")
 def staff_page() -> FileResponse:
     return web_file("index.html")
+
+
+@router.get("/static/messages.json")
+def messages() -> dict[str, dict[str, str]]:
+    return catalog()
 
 
 @router.get("/static/{name:path}")

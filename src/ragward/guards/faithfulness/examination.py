@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ragward.common.language import ENGLISH
+from ragward.common.messages import translate
 from ragward.guards.faithfulness import arithmetic, placeholders
 from ragward.guards.faithfulness.contrasts import denies
 from ragward.guards.faithfulness.markup import PLACEHOLDER
@@ -120,9 +122,10 @@ class Examiner:
             evidence, score, "supported" if score >= self._scorer.threshold else "a wrong yes or no"
         )
 
-    def quotation(self, words: str, heading: str) -> str:
+    def quotation(self, words: str, heading: str, language: str = ENGLISH) -> str:
         """How a source's own words are put to the asker."""
-        return f"The source says{heading and f', under “{heading}”'}: “{words}”"
+        message = "The source says, under “{heading}”: “{words}”" if heading else "The source says: “{words}”"
+        return translate(message, language, heading=heading, words=words)
 
     def _uncorrected(self, correction: re.Match[str]) -> str:
         """In "45p rather than 60p", the 60p is the question's mistake, and no claim."""

@@ -18,12 +18,6 @@ from ragward.guards.faithfulness.statements import Statement
 from ragward.guards.faithfulness.words import terms
 from ragward.inference.models import Models
 
-_SOURCE_SAYS = {
-    "de": ("In der Quelle steht{}: „{}“", " unter „{}“"),
-    "fr": ("La source indique{} : « {} »", ", sous « {} »"),
-    "es": ("La fuente dice{}: «{}»", ", en «{}»"),
-    "zh": ("原文{}写道：“{}”", "在“{}”中"),
-}
 _RELATED = -5.0  # the reranker's logit
 
 
@@ -102,11 +96,8 @@ class MultilingualExaminer(Examiner):
             evidence, score, "supported" if score >= self._scorer.threshold else "a wrong yes or no"
         )
 
-    def quotation(self, words: str, heading: str) -> str:
-        if self._language not in _SOURCE_SAYS:
-            return super().quotation(words, heading)
-        whole, place = _SOURCE_SAYS[self._language]
-        return whole.format(heading and place.format(heading), words)
+    def quotation(self, words: str, heading: str, language: str = ENGLISH) -> str:
+        return super().quotation(words, heading, self._language)
 
     def _is_english(self, language: str, statement: Statement, evidence: Run) -> bool:
         passages = (

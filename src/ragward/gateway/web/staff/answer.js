@@ -2,6 +2,7 @@
 
 import { badge, el, errorNotice, fill, icon, notice } from "../dom.js";
 import { forgetHeld, rememberHeld } from "./held.js";
+import { translator } from "./messages.js";
 import { entityName, prose } from "./prose.js";
 import { citationMark, sourceList } from "./sources.js";
 
@@ -22,6 +23,7 @@ function statusOf({ outcome, faithfulness }, wasHeld) {
 export class AnswerCard {
   #asker;
   #citations = [];
+  #say = translator("en");
   #status = el("span");
   #text = el("p.text.prose");
   #details = el("div.stack.details");
@@ -47,16 +49,17 @@ export class AnswerCard {
   showResult(result, wasHeld = false) {
     const { api } = this.#asker;
     const { outcome, citations } = result;
+    const say = (this.#say = translator(result.language));
     const [tone, iconName, label] = statusOf(result, wasHeld);
     // A greeting is answered too, but there is nothing in it to check.
-    const status = (outcome !== "answered" || citations.length > 0) && badge(tone, icon(iconName), label);
+    const status = (outcome !== "answered" || citations.length > 0) && badge(tone, icon(iconName), say(label));
     this.#citations = citations;
     (outcome === "held" ? rememberHeld : forgetHeld)(this.#asker, result.request_id);
     this.#show(status, this.#prose(result.answer), [
       result.notice && notice(tone === "good" ? "info" : tone, "info", result.notice),
-      maskingNotice(result),
-      citations.length > 0 && sourceList(api, citations),
-      outcome === "held" ? this.#button("Check again", () => this.collect(result.request_id)) : footer(api, result),
+      maskingNotice(result, say),
+      citations.length > 0 && sourceList(api, citations, say),
+      outcome === "held" ? this.#button(say("Check again"), () => this.collect(result.request_id)) : footer(api, result, say),
     ]);
   }
 
@@ -80,7 +83,7 @@ export class AnswerCard {
   #prose(text) {
     return prose(text, (number) => {
       const citation = this.#citations.find((candidate) => candidate.number === number);
-      return citation && citationMark(this.#asker.api, citation);
+      return citation && citationMark(this.#asker.api, citation, this.#say);
     });
   }
 
@@ -96,19 +99,19 @@ export class AnswerCard {
   }
 }
 
-function maskingNotice({ masked, answerer }) {
-  const counted = ([type, count]) => entityName(type) + (count > 1 ? ` (${count})` : "");
+function maskingNotice({ masked, answerer }, say) {
+  const counted = ([type, count]) => say(entityName(type)) + (count > 1 ? ` (${count})` : "");
   const listed = (counts) => Object.entries(counts).map(counted).join(", ");
   const lines = [
-    [masked.withheld, "Masked, as your role may not see it"],
-    [answerer === "extractive" ? {} : masked.replaced, "Kept from the model"],
-  ].flatMap(([counts, why]) => (listed(counts) ? el("p", `${why}: ${listed(counts)}.`) : []));
+    [masked.withheld, "Masked, as your role may not see it: {values}."],
+    [answerer === "extractive" ? {} : masked.replaced, "Kept from the model: {values}."],
+  ].flatMap(([counts, why]) => (listed(counts) ? el("p", say(why, { values: listed(counts) })) : []));
   return lines.length > 0 && notice(null, "lock", lines);
 }
 
-function footer(api, { request_id, answerer, citations }) {
+function footer(api, { request_id, answerer, citations }, say) {
   const outcome = el("span", { role: "status" });
-  const buttons = [["up", "Helpful"], ["down", "Not helpful"]].map(([rating, label]) => {
+  const buttons = [["up", say("Helpful")], ["down", say("Not helpful")]].map(([rating, label]) => {
     const onclick = () => rate(button, rating);
     const button = el("button.button.quiet", { "aria-label": label, title: label, "aria-pressed": "false", onclick }, icon(rating));
     return button;
@@ -118,13 +121,14 @@ function footer(api, { request_id, answerer, citations }) {
     try {
       await api.post("/v1/feedback", { request_id, rating });
       for (const button of buttons) button.setAttribute("aria-pressed", button === pressed);
-      fill(outcome, "Thank you");
+      fill(outcome, say("Thank you"));
     } catch (error) {
       fill(outcome, `Not saved. ${error.message}`);
     }
   }
 
-  const author = citations.length > 0 && (answerer === "extractive" ? "Quoted from the sources" : `Written by ${answerer?.replace("llm:", "the model ")}`);
+  const name = answerer?.replace("llm:", "");
+  const author = citations.length > 0 && say(answerer === "extractive" ? "Quoted from the sources" : "Written by the model {name}", { name });
   const reference = el("span.reference", { title: "The request's id in the audit log" }, request_id);
   return el("footer.row.muted.small", el("div.about", author, reference), outcome, buttons);
 }
