@@ -112,7 +112,7 @@ def _figures(counts: dict[str, int]) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("file", nargs="?", type=Path, default=FITTED)
+    parser.add_argument("file", nargs="?", type=Path, default=DATA / "staff-questions-held-out.yaml")
     parser.add_argument("--source", type=Path, help="the src folder of another checkout, to measure that")
     parser.add_argument("--workspace", type=Path, help="where the ingested handbook is kept between runs")
     parser.add_argument("--replies", type=Path, help="write each reply and its verdict here, as JSON Lines")
