@@ -64,6 +64,7 @@ Flüge in der Business Class sind nicht erlaubt. Bahnfahrten in der ersten Klass
 nicht für Praktikanten. Beschäftigte dürfen an zwei Tagen pro Woche im Homeoffice arbeiten. Reisen genehmigt \
 <PERSON_1>. Die Abrechnung prüft <PERSON_2>."""
 ENGLISH = "Travel\nBusiness class flights are not permitted. Taxis are reimbursed after 22:00."
+LEAVE = "Urlaubsordnung > Anspruch\nResturlaub verfällt am 31. März des Folgejahres."
 FLY = "Darf ich Business Class fliegen?"
 
 
@@ -94,6 +95,8 @@ FLY = "Darf ich Business Class fliegen?"
         ("Gibt es eine Kantine?", GERMAN, "Es gibt keine Kantine.", False),
         ("Et les taxis ?", ENGLISH, "Les taxis sont remboursés après 22 h. [1 : « after 22:00 »]", True),
         ("Et les taxis ?", ENGLISH, "Les taxis sont remboursés après 20 h. [1 : « after 22:00 »]", False),
+        ("Quand le salaire est-il versé ?", LEAVE, "Le dernier jour du mois. [1]", False),
+        ("Quand les congés non pris expirent-ils ?", LEAVE, "Le 31 mars suivant. [1]", True),
         ("有食堂吗？", ENGLISH, "食堂免费。", False),
     ],
 )

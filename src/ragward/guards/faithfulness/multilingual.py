@@ -18,6 +18,7 @@ from ragward.guards.faithfulness.statements import Statement
 from ragward.guards.faithfulness.words import terms
 from ragward.inference.models import Models
 
+_PHRASE_WORDS = 6
 _RELATED = -5.0  # the reranker's logit
 
 
@@ -36,6 +37,7 @@ class MultilingualExaminer(Examiner):
         self._models, self._configured = models, (*models.settings.languages, ENGLISH)
         self._language = _language_of(question, self._configured)
         self._vectors: dict[SourceSentence, np.ndarray] = {}
+        self._has_begun = False
 
     @cached_property
     def _languages(self) -> dict[int, str]:
@@ -52,7 +54,8 @@ class MultilingualExaminer(Examiner):
         if copies or self._is_english(language, statement, quoted):
             return super().examine(statement, quoted, copies, is_held=is_held)
         claim = statement.text
-        before = statement.question if statement.is_reply else statement.lead_in
+        is_reply, self._has_begun = statement.is_reply or self._is_phrase(statement), True
+        before = (statement.question or self._question) if is_reply else statement.lead_in
         hypothesis = f"{before} {claim}".strip()
         if not (ranked := quoted or self._nearest(hypothesis, statement)):
             return Judgement([], 0.0, "not in the sources", is_final=True)
@@ -68,6 +71,8 @@ class MultilingualExaminer(Examiner):
             second = self._read(claim, language, hypothesis, wider)
             if not second[0] and second[1][0] > 0.9:
                 (fault, view), evidence = second, wider
+        if is_reply and not self._bears_on(before, premise([*core[0].headings, *evidence])):
+            fault = fault or "not in the sources"  # the model finds a bare date in any other date
         if fault:
             return Judgement(evidence, 0.0, fault, is_final=True)
         failure = "contradicted by the sources" if view[2] > 0.5 else "not in the sources"
@@ -98,6 +103,18 @@ class MultilingualExaminer(Examiner):
 
     def quotation(self, words: str, heading: str, language: str = ENGLISH) -> str:
         return super().quotation(words, heading, self._language)
+
+    def _bears_on(self, question: str, text: str) -> bool:
+        """Their likeness must make up for a negative logit."""
+        asked, given = self._models.local_embedder.embed_queries([question, text])
+        return bool(self._models.reranker.score(question, [text])[0] + 10 * (asked @ given) > 0)
+
+    def _is_phrase(self, statement: Statement) -> bool:
+        """A short opening that does not name its subject means something only after the question."""
+        own = terms(statement.text)
+        names_subject = any(len(term) > 3 and term in self._asked for term in own)
+        is_apart = self._has_begun or statement.is_item or statement.heads or statement.says_yes is not None
+        return len(own) <= _PHRASE_WORDS and not (names_subject or is_apart)
 
     def _is_english(self, language: str, statement: Statement, evidence: Run) -> bool:
         passages = (
