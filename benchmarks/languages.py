@@ -13,7 +13,6 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 
 from benchmarks.support import data_path, print_table, rows
@@ -173,7 +172,7 @@ def main() -> None:
     parser.add_argument("measure", choices=["xquad", "claims", "cost"])
     parser.add_argument("--languages", nargs="+", default=FIVE, help="for claims and cost")
     parser.add_argument("--file", type=Path, default=DATA / "claims-languages-held-out.txt")
-    same_and_across = [f"{a}>{b}" for a, b in product(FIVE, FIVE) if a == b or {a, b} == {"de", "en"}]
+    same_and_across = [*(f"{it}>{it}" for it in FIVE), "de>en"]
     parser.add_argument("--pairs", nargs="+", default=same_and_across, help="claims>sources, such as de>en")
     parser.add_argument("--questions", type=int, default=100, help="of XQuAD, for each pair of languages")
     parser.add_argument("--answers", type=int, default=50, help="of those, how many are also answered")
