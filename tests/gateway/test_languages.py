@@ -35,7 +35,7 @@ def test_a_passage_that_the_guards_do_not_cover_reaches_no_llm(start_gateway, ll
     for number, text in enumerate(texts):
         gateway.put(f"canteen{number}", text)
     gateway.ask("When does the canteen serve lunch?", top_k=1 if len(texts) == 1 else 8)
-    assert ("fiscale" in llm.heard) != is_strict
+    assert ("ogni giorno" in llm.heard) != is_strict, llm.heard
 
 
 def test_a_question_that_they_do_not_cover_reaches_no_llm_nor_does_it_as_history(start_gateway, llm):

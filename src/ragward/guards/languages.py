@@ -66,4 +66,7 @@ class LanguageGuard:
 
 def _prose(text: MarkedText) -> str:
     """Names, addresses, code and figures say nothing of the language around them."""
-    return _NOT_PROSE.sub(" ", text.hiding_all())
+    characters = list(text.text)
+    for span in text.spans:  # it keeps its length, since the detector marks much of a foreign paragraph
+        characters[span.start : span.end] = " " * (span.end - span.start)
+    return _NOT_PROSE.sub(" ", "".join(characters))
