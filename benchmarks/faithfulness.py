@@ -1,6 +1,8 @@
 """The faithfulness gate on public answers, which have no quotes, and then through a served gateway."""
 
+import argparse
 import random
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -36,11 +38,11 @@ def figures(scores: np.ndarray, bad: np.ndarray) -> list[float]:
     return [roc_auc_score(bad, -scores), (caught + 1 - flagged) / 2, caught, flagged]
 
 
-def print_public() -> None:
+def print_public(*, whole: bool = False) -> None:
     observer = Observer(Models(ModelSettings()))
     training, answers = (
         training_set(observer),
-        [observer.observe(it) for name in RELEASED for it in public(name)],
+        [observer.observe(it) for name in RELEASED for it in public(name, whole=whole)],
     )
     runs = [cross_validated(training, answers, seed) for seed in range(SHUFFLES)]
     bad, table = np.array([answer.case.unfaithful for answer in answers]), []
@@ -52,10 +54,12 @@ def print_public() -> None:
     print_table("Public answers, cross-validated by group", header, table)
 
 
-def main() -> None:
-    print_public()
+def main(arguments: Sequence[str] = ()) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", action="store_true", help="take every faithful answer, not a sample")
+    print_public(whole=parser.parse_args(arguments).all)
     faithfulness_served.main()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

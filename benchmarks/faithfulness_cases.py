@@ -42,18 +42,13 @@ class Observed:
         return 0.0 if self.is_vetoed else min(scores, default=1.0)
 
 
-def public(name: str) -> list[Case]:
+def public(name: str, *, whole: bool = False) -> list[Case]:
+    """All the unfaithful answers and, unless `whole`, a sample of the many faithful ones."""
+    step = 1 if whole else 3 if name == "current-models" else 2
     return [
-        Case(
-            name,
-            r["group"],
-            r["question"] or "",
-            r["contexts"],
-            r["answer"],
-            r["hallucinated"],
-            r.get("spans"),
-        )
-        for r in rows(f"faithfulness/{name}.jsonl")
+        Case(name, r["group"], r["question"] or "", r["contexts"], r["answer"], bad, r.get("spans"))
+        for place, r in enumerate(rows(f"faithfulness/{name}.jsonl"))
+        if (bad := r["hallucinated"]) or place % step == 0
     ]
 
 
