@@ -77,4 +77,4 @@ def _features(texts: Sequence[str], vectors: Floats) -> Floats:
         for feature in [*found, *map(" ".join, pairwise(["^", *found, "$"]))]:
             row[zlib.crc32(feature.encode(errors="replace")) % _BUCKETS] = 1
     counts /= np.linalg.norm(counts, axis=1, keepdims=True)
-    return (np.hstack([vectors, counts]) / 2**0.5).astype(np.float32)
+    return np.asarray(np.hstack([vectors, counts]) / 2**0.5, np.float32)
