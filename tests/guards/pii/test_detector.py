@@ -208,6 +208,16 @@ def test_a_value_after_much_repeated_text_is_found(detector, filler):
     assert written_out(marked).endswith("«ann@example.org|EMAIL_ADDRESS»")
 
 
+def test_a_false_name_does_not_spread_to_a_word_that_the_document_uses_for_a_thing(detector):
+    texts = ["Ask the GSA OCISO for a review.", "Will Slack wrote this page.", "Ask Maria Lopez."]
+    texts += ["Post it in Slack, and answer in Slack.", "The GSA pays for it.", "GSA rules bind Lopez."]
+    assert [marked.hiding_all() for marked in detector.mark(texts)][3:] == [
+        "Post it in Slack, and answer in Slack.",
+        "The GSA pays for it.",
+        "GSA rules bind <PERSON>.",
+    ]
+
+
 def test_threads_share_a_detector(models, detector):
     fresh = PiiDetector(models, PiiSettings())
     texts = TEXTS[len(NAMES) :]

@@ -1,5 +1,6 @@
 """People's names and street addresses: what the tagger finds, what a label settles, and later mentions."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import regex
@@ -55,7 +56,8 @@ class NameFinder:
         places = self._tagger.excerpts([claims.text for claims in document])
         excerpts = [(claims, *place) for claims, each in zip(document, places, strict=True) for place in each]
         distinct = list(dict.fromkeys(claims.text[start:end] for claims, start, end in excerpts))
-        things = {word for claims in document for word in _THING.findall(claims.text)}
+        things = Counter(word for claims in document for word in _THING.findall(claims.text))
+        scores: dict[str, float] = {}
         for model in self._models:
             found = dict(zip(distinct, model.entities(distinct), strict=True))
             for claims, start, end in excerpts:
@@ -64,31 +66,44 @@ class NameFinder:
                     if span.type == _ADDRESS:
                         _take_address(claims, span, it.score)
                     elif span.type:
-                        self._take_names(claims, span, it.score, things)
-        self._claim_mentions(document)
+                        for name in self._take_names(claims, span, it.score, things):
+                            scores[name] = max(it.score, scores.get(name, 0))
+        self._claim_mentions(document, things, {name for name, score in scores.items() if score < _AMBIGUOUS})
 
-    def _take_names(self, claims: Claims, span: Span, score: float, things: set[str]) -> None:
+    def _take_names(self, claims: Claims, span: Span, score: float, things: Counter[str]) -> Iterator[str]:
         for part in _parts(claims, span, _BETWEEN_NAMES):
             if score >= self._least(claims.text[part.start : part.end], things):
-                claims.take(_whole(claims.text, part))
+                claims.take(whole := _whole(claims.text, part))
+                yield claims.text[whole.start : whole.end]
 
-    def _least(self, name: str, things: set[str]) -> float:
+    def _least(self, name: str, things: Counter[str]) -> float:
         """The score that a name needs. Most lone words that could be something else are something else."""
         if " " in name or not name.isascii():
             return 0
         is_ambiguous = not name[0].isupper() or name.lower() in self._tagger.vocabulary
-        if len(name) < 2 or _ID_LABEL.fullmatch(name.lower()):
+        if len(name) < 2 or _ID_LABEL.fullmatch(name.lower()) or self._is_thing(name, things):
             return 2
         is_unlikely = name in things or (name.isupper() and len(name) < 5)
         return _UNLIKELY if is_unlikely else _AMBIGUOUS if is_ambiguous else 0
 
-    def _claim_mentions(self, document: Sequence[Claims]) -> None:
-        """A surname or given name alone, when the document has the whole name elsewhere."""
+    def _is_thing(self, word: str, things: Counter[str]) -> bool:
+        """The document keeps using it as one ("the GSA", "in Slack"), and it is no plain surname."""
+        if word.isupper() and len(word) < 5:
+            return word in things
+        return things[word] > 1 and (not word.istitle() or word.lower() in self._tagger.vocabulary)
+
+    def _claim_mentions(self, document: Sequence[Claims], things: Counter[str], doubtful: set[str]) -> None:
+        """A surname or given name alone, when the document has the whole name elsewhere.
+
+        A false name would spread over the document, so its everyday words and acronyms need a sure one.
+        """
         known: set[str] = set()
         for claims in document:
             names = (claims.text[span.start : span.end] for span in claims.spans() if span.type == _PERSON)
             for name in (name for name in names if " " in name and _NAME_SHAPE.fullmatch(name)):
                 words = _WORD.findall(name)
+                if name in doubtful or any(self._is_thing(word, things) for word in words):
+                    words = [it for it in words if it.istitle() and it.lower() not in self._tagger.vocabulary]
                 known.update(it.title() for it in words if name.isupper() or not it.isupper() or len(it) > 4)
         known -= {"Will", "May", *(word for word in known if len(word) < 3)}
         for claims in document if known else ():
