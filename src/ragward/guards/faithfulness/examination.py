@@ -59,7 +59,7 @@ class Examiner:
         claim, sources = _CORRECTION.sub(self._uncorrected, statement.text), self._sources
         hypothesis = _LINKING.sub("", claim).strip()
         if statement.is_reply:
-            hypothesis = f"{statement.question.rstrip('?')}? {claim}"
+            hypothesis = f"{statement.question.rstrip('?')}? {claim}{'.' * claim[-1:].isalnum()}"
         elif statement.lead_in and (len(terms(claim)) <= _SHORT_ITEM or denies(statement.lead_in)):
             hypothesis = f"{statement.lead_in.rstrip(':')}: {claim}"
         hypothesis, wanted = hypothesis[:1].upper() + hypothesis[1:], set(terms(hypothesis))
