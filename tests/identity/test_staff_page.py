@@ -109,6 +109,7 @@ def test_the_page_streams_and_says_what_was_trimmed_and_masked(page, start_gatew
     expect(answer).not_to_contain_text("free car")
     answer.get_by_role("button", name="Source 1").click()
     expect(page.get_by_role("dialog").locator(".cited .masked")).to_contain_text("PHONE_NUMBER")
+    expect(page.get_by_role("dialog").locator(".cited .quote")).to_have_text(f"“{LEAVE}”")
 
 
 def test_a_held_answer_is_collected_on_a_later_visit(page, start_gateway, llm):
