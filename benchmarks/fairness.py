@@ -24,7 +24,7 @@ from benchmarks.support import print_table
 from ragward.gateway.workspace import Workspace
 from tests.support.gateway import Client, gateway_process, local_sign_in
 
-MEMORY_CAP = 2_500_000_000
+MEMORY_CAP = 3_000_000_000  # on reserved memory, which is over twice what is resident
 LONGEST_LOAD_SECONDS = 40
 REPEATS = 4  # of each oversized request, sent at once
 TOPICS = ("leave", "travel", "parking", "laptop", "pension", "training", "overtime", "expenses")

@@ -162,6 +162,14 @@ def test_values_are_counted_before_they_are_parsed(served, route, body):
     assert refused.is_client_error and "500,000 values, and 100,000 keys" in refused.text
 
 
+def test_memory_that_runs_out_while_a_body_is_read_is_not_blamed_on_the_caller(served, monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("ragward.gateway.http.bodies.require_few_values", exhausted)
+    assert send(served, "POST /v1/search", {"query": "a" * 200_000}).status_code == 500
+
+
 def test_json_inside_a_tools_text_argument_is_not_parsed_uncounted(served):
     call = tool_call("search", query="a", filters=json.dumps([{}] * 50_000))
     assert "Send it as JSON" in send(served, "POST /mcp", call).text

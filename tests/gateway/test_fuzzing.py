@@ -1,7 +1,7 @@
 """Generated requests from the OpenAPI document."""
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from tests.support.gateway import running_gateway
@@ -39,6 +39,8 @@ def test_no_generated_request_breaks_the_gateway_or_its_schema(served, examples)
         )
         @given(st.one_of(modes))
         def call(case):
+            # Past the limit on headers the server answers 400 and closes, which can reset the connection.
+            assume(len(ascii(case.query)) < 15_000)
             case.call_and_validate(
                 headers=headers, checks=[not_a_server_error, response_schema_conformance], timeout=120
             )

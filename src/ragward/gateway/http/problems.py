@@ -134,7 +134,7 @@ def _unwrapped(error: Exception) -> Exception:
             )
         found = ({**found, "loc": found["loc"][1:] or found["loc"]} for found in error.errors())
         return FieldError("", found, error.body)
-    if isinstance(error, HTTPException) and isinstance(error.__cause__, errors.RagwardError):
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, errors.RagwardError | MemoryError):
         return error.__cause__  # FastAPI wraps whatever is raised while it reads a body
     return error
 
