@@ -123,7 +123,7 @@ def main() -> None:
     if options.replies:
         options.replies.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
     counts = {
-        RELEASE: parse_yaml(read_text(options.file), options.file.name).get(RELEASE),
+        RELEASE: parse_yaml(read_text(options.file), options.file.name, typed=True).get(RELEASE),
         str(options.source or "this code"): counted(rows),
     }
     print_table(
