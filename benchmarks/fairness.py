@@ -20,7 +20,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from benchmarks.speed.serving import memory
-from benchmarks.support import print_table
+from benchmarks.support import cpu_seconds, print_table
 from ragward.gateway.workspace import Workspace
 from tests.support.gateway import Client, gateway_process, local_sign_in
 
@@ -31,11 +31,6 @@ TOPICS = ("leave", "travel", "parking", "laptop", "pension", "training", "overti
 OFFICES = ("London", "Leeds", "Dublin")
 Send = Callable[[], int]  # gives the status
 _searches = count()
-
-
-def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def search_seconds(client: Client) -> float:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import ragward
 from benchmarks.corpora import Question
-from benchmarks.support import data_path, print_table
+from benchmarks.support import cpu_seconds, data_path, print_table
 from ragward.common.digest import digest
 from ragward.common.files import parse_yaml, read_text
 from tests.support.gateway import Client, gateway_process
@@ -74,7 +74,7 @@ def replies(questions: Iterable[Question], home: Path, source: Path) -> Iterator
         client = Client(server.url, lambda name, groups: token)
         client.ask("How is annual leave earned?")  # opens the models
         for question in questions:
-            started = _cpu_seconds(server.pid)
+            started = cpu_seconds(server.pid)
             reply = client.ask(question.text, history=list(question.history))
             answer = reply["answer"] if reply["outcome"] in ("answered", "trimmed") else ""
             yield {
@@ -83,13 +83,8 @@ def replies(questions: Iterable[Question], home: Path, source: Path) -> Iterator
                 "outcome": reply["outcome"],
                 "answer": answer,
                 "notice": reply["notice"],
-                "seconds": _cpu_seconds(server.pid) - started,
+                "seconds": cpu_seconds(server.pid) - started,
             }
-
-
-def _cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def counted(rows: list[dict]) -> dict[str, int]:

@@ -26,3 +26,8 @@ def print_table(title: str, header: Sequence[str], body: Iterable[Sequence[objec
     for line in [header, ["---"] * len(header), *body]:
         cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in line)
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
