@@ -70,11 +70,13 @@ class NameFinder:
                             scores[name] = max(it.score, scores.get(name, 0))
         self._claim_mentions(document, things, {name for name, score in scores.items() if score < _AMBIGUOUS})
 
-    def _take_names(self, claims: Claims, span: Span, score: float, things: Counter[str]) -> Iterator[str]:
+    def _take_names(self, claims: Claims, span: Span, score: float, things: Counter[str]) -> list[str]:
+        taken = []
         for part in _parts(claims, span, _BETWEEN_NAMES):
             if score >= self._least(claims.text[part.start : part.end], things):
                 claims.take(whole := _whole(claims.text, part))
-                yield claims.text[whole.start : whole.end]
+                taken.append(claims.text[whole.start : whole.end])
+        return taken
 
     def _least(self, name: str, things: Counter[str]) -> float:
         """The score that a name needs. Most lone words that could be something else are something else."""
