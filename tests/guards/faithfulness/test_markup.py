@@ -109,3 +109,9 @@ def test_plain_text_is_what_a_reader_sees():
         plain("  2. **Ask** <PERSON_1> about [it](x) &amp; _pay_ ２\u200b5 [1]\n")
         == "Ask <PERSON_1> about it & pay 25"
     )
+
+
+@pytest.mark.parametrize("opening", ["![\\", "![`", "![a\\] \\"])
+def test_a_known_link_whose_bracket_is_escaped_becomes_no_image(opening):
+    released = LINKS.clean(f"{opening}[`y](/forms/leave)")
+    assert "<img" not in MarkdownIt("commonmark").render(released)

@@ -16,6 +16,8 @@ _URL = re.compile(
 _LINK = re.compile(r"(!?)\[([^\[\]]*)\]\(((?:[^()]|\([^()]*\))*)\)")
 # What is left of a link that was nested, malformed or cut between segments, and link definitions.
 _LINK_END = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)?")
+# If a later link's own bracket is escaped or in code, that link's address would close this image.
+_IMAGE_START = re.compile(r"!(?=\[(?![^\[\]\\`<]*\]))")
 _DEFINITION = re.compile(r"([^\W\d_][ \d.,)*]{0,9}(?:\[[^\[\]\n]*\])+:)|\]:")  # mid-line, it is none
 _TAG = re.compile(r"<[A-Za-z/!?][^<>]*>")
 _TAG_START = re.compile(r"<(?=[A-Za-z/!?]|$)")
@@ -129,6 +131,8 @@ class LinkFilter:
         text = _LINK.sub(self._link, text)
         whole = {match.end(2) for match in _LINK.finditer(text) if self._link(match) == match[0]}
         text = _LINK_END.sub(lambda match: match[0] if match.start() in whole else "]", text)
+        images = {match.start() for match in _LINK.finditer(text) if match[1] and match[3] in self._images}
+        text = _IMAGE_START.sub(lambda match: "!" if match.start() in images else "! ", text)
         text = _DEFINITION.sub(lambda match: match[1] or "]", text)
         text = _TAG.sub(self._tag, text)
         kept = {match.start() for match in _TAG.finditer(text) if self._tag(match) == match[0]}
