@@ -16,6 +16,7 @@ from ragward.inference.scheduler import Floats, Scheduler
 from ragward.inference.settings import CPU_PROVIDER
 from ragward.inference.tokens import Row, Tokens
 
+_SLOW_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]  # on a CPU, their parts are faster
 _LONG_ROW = 384  # tokens. Attention's memory grows with their square, and is given back after a longer row
 
 # An arena spares a quarter of a model's time in page faults. One for all models keeps only the greatest peak.
@@ -61,8 +62,7 @@ class Network:
             probed_graph(self._folder, probe) if probe else str(self._folder / GRAPH),
             _options(self._folder),
             [self._provider],
-            # On a CPU this fused operator takes five times as long as its parts.
-            disabled_optimizers=["SkipLayerNormFusion"] if self._provider == CPU_PROVIDER else [],
+            disabled_optimizers=_SLOW_FUSIONS if self._provider == CPU_PROVIDER else [],
         )
         self._inputs = [value.name for value in self._session.get_inputs()]
 

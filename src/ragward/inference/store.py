@@ -16,7 +16,7 @@ from ragward.inference.graphs.architectures import is_buildable
 from ragward.inference.provenance import PINS, SOURCE, verified_source
 from ragward.inference.settings import ModelSettings
 
-_GRAPH_VERSION = 2  # raise it when graphs/ changes what it writes, or a pin changes
+_GRAPH_VERSION = 2  # raise it when a pin changes, or when graphs that were written earlier must not be used
 
 
 class ModelStore:

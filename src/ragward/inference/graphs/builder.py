@@ -1,7 +1,7 @@
 """Writes an ONNX graph, with its weights in a file that ONNX Runtime maps into memory."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,7 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 Array = NDArray[Any]
 WEIGHTS = "weights.bin"
 _PAGE = 65536  # mapped offsets must be multiples of this on Windows
-_FUSED = {"BiasGelu", "FusedMatMul", "MatMulIntegerToFloat", "MultiHeadAttention"}
+_FUSED = {"FusedMatMul", "MatMulIntegerToFloat", "MultiHeadAttention"}
 
 
 def quantise_columns(matrix: Array) -> tuple[Array, Array]:
@@ -52,19 +52,20 @@ class GraphBuilder:
         return name
 
     def op(self, kind: str, *inputs: str | Array | list[int], **attributes: Any) -> str:
-        return self._node(kind, inputs, 1, attributes)[0]
-
-    def split(self, value: str, parts: int) -> list[str]:
-        return self._node("Split", [value], parts, {"axis": -1, "num_outputs": parts})
-
-    def _node(
-        self, kind: str, inputs: Sequence[str | Array | list[int]], count: int, attributes: dict[str, Any]
-    ) -> list[str]:
         names = [value if isinstance(value, str) else self.constant(np.asarray(value)) for value in inputs]
-        outputs = [next(self._names) for _ in range(count)]
-        domain = "com.microsoft" if kind in _FUSED else ""
-        self._nodes.append(helper.make_node(kind, names, outputs, domain=domain, **attributes))
-        return outputs
+        output, domain = next(self._names), "com.microsoft" if kind in _FUSED else ""
+        self._nodes.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
+        return output
+
+    def either(self, condition: str, then: Callable[[], str], otherwise: Callable[[], str]) -> str:
+        """The output of one of two functions' operators. The other's are not run."""
+        branches = {}
+        for name, build in (("then_branch", then), ("else_branch", otherwise)):
+            first = len(self._nodes)
+            output = helper.make_tensor_value_info(build(), TensorProto.FLOAT, None)
+            branches[name] = helper.make_graph(self._nodes[first:], name, [], [output])
+            del self._nodes[first:]
+        return self.op("If", condition, **branches)
 
     def lookup(self, table: Array, ids: str) -> str:
         """Rows of a large table."""
@@ -74,20 +75,24 @@ class GraphBuilder:
         rows = self.op("Gather", np.rint(table / scales).astype(np.int8), ids)
         return self.op("Mul", self.op("Cast", rows, to=TensorProto.FLOAT), self.op("Gather", scales, ids))
 
-    def product(self, value: str, matrix: Array) -> str:
-        """`value @ matrix`.
+    def products(self, value: str, *matrices: Array, least: float | None = None) -> list[str]:
+        """`value @ matrix` for each matrix. `least` bounds the value from below, and spares a pass over it.
 
         In int8 each token has its own scale. ONNX Runtime's dynamic quantisation has one for the whole
         batch, so there one outlying token blurs all others, and a text's result depends on its neighbours.
         """
+        op = self.op
         if not self._quantised:
-            return self.op("MatMul", value, matrix)
-        peak = self.op("ReduceMax", self.op("Abs", value), [-1])
-        peak = self.op("Max", peak, np.array(1e-12, np.float32))
-        step, zero = np.array(1 / 127, np.float32), np.array(128, np.uint8)
-        tokens = self.op("QuantizeLinear", self.op("Div", value, peak), step, zero)
-        weights, scales = quantise_columns(matrix)
-        return self.op("Mul", self.op("MatMulIntegerToFloat", tokens, weights, step, scales, zero), peak)
+            return [op("MatMul", value, matrix) for matrix in matrices]
+        below = op("Neg", op("ReduceMin", value, [-1])) if least is None else np.array(-least, np.float32)
+        peak = op("Max", op("ReduceMax", value, [-1]), below, np.array(1e-12, np.float32))
+        steps, zero = op("Div", peak, np.array(127, np.float32)), np.array(128, np.uint8)
+        zeros = op("Expand", zero, op("Shape", steps))
+        tokens = op("QuantizeLinear", value, steps, zeros, axis=-1, block_size=len(matrices[0]))
+        return [
+            op("MatMulIntegerToFloat", tokens, weights, steps, scales, zero)
+            for weights, scales in map(quantise_columns, matrices)
+        ]
 
     def save(self, path: Path, inputs: Sequence[str], output: str) -> None:
         graph = helper.make_graph(

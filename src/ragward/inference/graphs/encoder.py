@@ -13,6 +13,7 @@ from ragward.inference.graphs.builder import WEIGHTS, Array, GraphBuilder
 from ragward.inference.graphs.relative import RelativePositions
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+_LEAST_GELU = -0.17
 
 
 def write_graph(checkpoint: Path, config: Config, task: Task, target: Path, *, quantised: bool) -> None:
@@ -34,6 +35,9 @@ class _Encoder:
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))
         self._length = graph.op("Shape", "input_ids", start=1)
         self._mask = graph.op("Cast", "attention_mask", to=TensorProto.INT32)
+        self._is_unpadded = graph.op(
+            "Cast", graph.op("ReduceMin", self._mask, keepdims=0), to=TensorProto.BOOL
+        )
         self._relative = self._relative_positions() if config["model_type"] == "deberta-v2" else None
 
     def output(self, task: Task) -> str:
@@ -42,15 +46,13 @@ class _Encoder:
         count = self._config.get("num_hidden_layers") or self._config["n_layers"]
         for number in range(count):
             layer = f"{names.layer}.{number}."
-            context = self._attend(hidden, layer)
-            if task == "sequence" and number == count - 1:  # the head reads only the first token
-                hidden, context = (op("Slice", value, [0], [1], [1]) for value in (hidden, context))
-            hidden = self._add_and_norm(
-                context, hidden, layer + names.attention_output, layer + names.attention_norm
-            )
+            # A sequence's head reads only the first token.
+            hidden = self._attend(hidden, layer, first_only=task == "sequence" and number == count - 1)
             matrix, bias = self._linear(layer + names.expand)
-            expanded = op("BiasGelu", self._graph.product(hidden, matrix), bias)
-            hidden = self._add_and_norm(expanded, hidden, layer + names.contract, layer + names.output_norm)
+            expanded = op("Gelu", op("Add", *self._graph.products(hidden, matrix), bias))
+            matrix, bias = self._linear(layer + names.contract)
+            [contracted] = self._graph.products(expanded, matrix, least=_LEAST_GELU)
+            hidden = self._add_and_norm(contracted, bias, hidden, layer + names.output_norm)
         if task == "sequence":
             pooled = op(names.pooler_activation, self._head(op("Squeeze", hidden, [1]), names.pooler))
             return self._head(pooled, names.classifier)
@@ -68,22 +70,32 @@ class _Encoder:
             total = op("Add", total, op("Gather", types, op("Min", "token_type_ids", [len(types) - 1])))
         return op("LayerNormalization", total, *self._norm("embeddings.LayerNorm"), epsilon=self._epsilon)
 
-    def _attend(self, hidden: str, layer: str) -> str:
-        op = self._graph.op
-        projections = [self._linear(layer + name) for name in self._names.projections]
-        matrix, bias = (np.concatenate(parts, axis=-1) for parts in zip(*projections, strict=True))
-        query, key, value = self._graph.split(op("Add", self._graph.product(hidden, matrix), bias), 3)
-        inputs = [query, key, value, "", self._mask]
+    def _attend(self, hidden: str, layer: str, *, first_only: bool) -> str:
+        graph, op = self._graph, self._graph.op
+        to_query, to_key, to_value = (self._linear(layer + name) for name in self._names.projections)
+        query, key, value = graph.products(hidden, to_query[0], to_key[0], to_value[0])
+        query, value, positions = op("Add", query, to_query[1]), op("Add", value, to_value[1]), []
         options = {"num_heads": self._config.get("num_attention_heads") or self._config["n_heads"]}
-        if self._relative:
-            inputs.append(self._relative.bias(query, key, projections[0], projections[1]))
+        if self._relative:  # elsewhere the key's bias adds the same to all of a query's scores
+            key = op("Add", key, to_key[1])
+            positions = [self._relative.bias(query, key, to_query, to_key)]
             options["scale"] = self._relative.scale
-        return op("MultiHeadAttention", *inputs, **options)
+        if first_only:
+            hidden, query = (op("Slice", it, [0], [1], [1]) for it in (hidden, query))
+            positions = [op("Slice", it, [0], [1], [2]) for it in positions]
 
-    def _add_and_norm(self, value: str, residual: str, linear: str, norm: str) -> str:
-        op, (matrix, bias) = self._graph.op, self._linear(linear)
-        total = op("Add", op("Add", self._graph.product(value, matrix), bias), residual)
-        return op("LayerNormalization", total, *self._norm(norm), epsilon=self._epsilon)
+        def attention(mask: str) -> str:
+            return op("MultiHeadAttention", query, key, value, "", mask, *positions, **options)
+
+        # Without a mask, ONNX Runtime has a faster kernel.
+        context = graph.either(self._is_unpadded, lambda: attention(""), lambda: attention(self._mask))
+        matrix, bias = self._linear(layer + self._names.attention_output)
+        [attended] = graph.products(context, matrix)
+        return self._add_and_norm(attended, bias, hidden, layer + self._names.attention_norm)
+
+    def _add_and_norm(self, value: str, bias: Array, residual: str, norm: str) -> str:
+        total = self._graph.op("Add", self._graph.op("Add", value, bias), residual)
+        return self._graph.op("LayerNormalization", total, *self._norm(norm), epsilon=self._epsilon)
 
     def _head(self, value: str, linear: str) -> str:
         matrix, bias = self._linear(linear)
