@@ -18,10 +18,11 @@ from ragward.guards.pii.spans import MarkedText
 from ragward.inference.embedder import Embedder
 from ragward.ingestion.chunking import Chunker
 from ragward.ingestion.content import Content, content_from_text
-from ragward.ingestion.marking import mark_content
+from ragward.ingestion.marking import mark_contents
 from ragward.ingestion.readers import read
 from ragward.ingestion.settings import IngestionSettings
 from ragward.stores.content import MarkedContent, MarkedSection
+from ragward.stores.database import batches
 from ragward.stores.indexes.base import Index
 from ragward.stores.nodes import Node
 from tests.support.indexes import put
@@ -75,7 +76,8 @@ def scanned(plain: Mapping[str, Content], detector: PiiDetector, cache: Path) ->
     """The documents with their personal data marked, as ingestion stores them."""
     path = cache / f"{digest(list(plain), detector.fingerprint)}.json"
     if not path.exists():
-        marked = {key: mark_content(detector, content).to_json() for key, content in plain.items()}
+        found = (it for some in batches(plain.values(), 16) for it in mark_contents(detector, some))
+        marked = {key: content.to_json() for key, content in zip(plain, found, strict=True)}
         cache.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(marked))
     return {key: MarkedContent.from_json(stored) for key, stored in json.loads(path.read_text()).items()}

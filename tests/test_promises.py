@@ -253,7 +253,7 @@ def test_fail_closed(start_gateway, llm, issuer, monkeypatch, part):
         gateway.put("leave", LEAVE)
         owner, name = {
             "policy": (workspace.snapshots.current().policy._enforcer, "enforce_ex"),
-            "PII detection": (workspace.detector, "mark"),
+            "PII detection": (workspace.detector, "mark_each"),
             "faithfulness gate": (AnswerCheck, "verdict"),
             "audit log": (workspace.audit, "transaction"),
         }[part]

@@ -35,8 +35,8 @@ def work(workspace, monkeypatch):
     """The texts that were scanned and embedded since the first revision."""
     put(workspace)
     workspace.indexer.catch_up()
-    seen = {"mark": [], "embed_documents": []}
-    for owner, method in ((workspace.detector, "mark"), (workspace.models.embedder, "embed_documents")):
+    seen = {"mark_each": [], "embed_documents": []}
+    for owner, method in ((workspace.detector, "mark_each"), (workspace.models.embedder, "embed_documents")):
         real, log = getattr(owner, method), seen[method]
         monkeypatch.setattr(owner, method, lambda texts, real=real, log=log: log.extend(texts) or real(texts))
     return seen
@@ -48,7 +48,7 @@ def test_unchanged_content_is_not_scanned_or_embedded_again(workspace, work):
     assert put(workspace, access=Access(readers=["group:hr"])).status == "changed"
     workspace.ingestor.amend("guide", Access(sensitivity="restricted"), unrecorded)
     workspace.indexer.catch_up()
-    assert work == {"mark": [], "embed_documents": []}
+    assert work == {"mark_each": [], "embed_documents": []}
 
 
 def test_only_the_changed_node_is_embedded(workspace, work):
@@ -112,13 +112,13 @@ def test_a_change_whose_record_fails_is_undone(workspace):
 
 def test_a_revocation_that_lands_during_a_scan_is_kept(workspace, monkeypatch):
     put(workspace)
-    mark = workspace.detector.mark
+    mark = workspace.detector.mark_each
 
     def revoke_meanwhile(texts):
         workspace.ingestor.amend("guide", Access(denied=["user:bo"]), unrecorded)
         return mark(texts)
 
-    monkeypatch.setattr(workspace.detector, "mark", revoke_meanwhile)
+    monkeypatch.setattr(workspace.detector, "mark_each", revoke_meanwhile)
     put(workspace, TEXT + " More.")
     assert workspace.documents.get("guide").acl.denied == {"user:bo"}
 

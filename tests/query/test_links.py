@@ -13,9 +13,9 @@ from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.placeholders import PlaceholderMap
 from ragward.guards.pii.settings import PiiSettings
 from ragward.guards.pii.spans import MarkedText, Span
-from ragward.guards.pii.targets import kinds_in_targets
+from ragward.guards.pii.targets import Targets
 from ragward.ingestion.links import with_links
-from ragward.ingestion.marking import mark_content, unmarked
+from ragward.ingestion.marking import mark_contents, unmarked
 from ragward.policies.policy import starter_policy
 from tests.gateway.test_agents import call_tools
 from tests.support.documents import content_of
@@ -124,8 +124,8 @@ def test_a_link_holds_no_name_whose_words_its_document_shows():
         return [MarkedText(text, (Span(*it.span(), "PERSON"),) if it else ()) for text, it in found]
 
     def held(text, *spans):
-        targets = ["https://github.example/join", "https://a.example/github-guide"]
-        return list(kinds_in_targets(targets, [MarkedText(text, spans)], mark).values())
+        targets = Targets(["https://github.example/join", "https://a.example/github-guide"])
+        return list(targets.kinds(mark(targets.texts), [MarkedText(text, spans)]).values())
 
     assert held("GitHub has a guide.") == [set(), set()]
     assert held("There is a guide.") == [{"PERSON"}] * 2
@@ -147,8 +147,8 @@ def test_a_new_scan_keeps_links_and_properties_and_a_subject_search_sees_targets
     page = (
         f"---\nurl: {PAGE}\nexpires: 2030-01-01\nowner: Legal\n---\n{CLAIM} Or [ask](mailto:pr%40a.example)."
     )
-    marked = mark_content(detector, content_of(page, "a.md"))
-    assert mark_content(detector, unmarked(marked)) == marked
+    [marked] = mark_contents(detector, [content_of(page, "a.md")])
+    assert mark_contents(detector, [unmarked(marked)]) == [marked]
     assert [run for text in marked.texts() for run in text.runs({"EMAIL_ADDRESS"})] == ["mailto:pr@a.example"]
 
 

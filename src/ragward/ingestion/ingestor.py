@@ -3,7 +3,7 @@
 Each method commits to the catalog, which binds the next request. `Indexer.catch_up` then tells the index.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
@@ -16,10 +16,11 @@ from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.spans import MarkedText
 from ragward.ingestion import chunking
 from ragward.ingestion.admission import access_states, earlier_keys, refusals, tombstone_keys
+from ragward.ingestion.batching import ahead, parts_of
 from ragward.ingestion.drafts import Draft, Outcome, Status
 from ragward.ingestion.fingerprints import outdated
 from ragward.ingestion.indexer import Indexer
-from ragward.ingestion.marking import mark_content, unmarked
+from ragward.ingestion.marking import mark_contents, unmarked
 from ragward.policies.access import Access
 from ragward.policies.access_state import AccessState
 from ragward.policies.gates import Gate, gate_keys
@@ -160,9 +161,9 @@ class Ingestor:
         """Scan again what an earlier PII detector scanned, and say how many documents that was."""
         count, levels, fingerprint = 0, self._levels(), self.scan_fingerprint
         for stale in batches(self._documents.not_scanned_by(fingerprint, keys), 16):
-            old = [(document, self._contents.get(document.id)) for document in stale]
-            present = [(d, mark_content(self._detector, unmarked(content))) for d, content in old if content]
-            revisions = self._cut([(document.access_state, content) for document, content in present])
+            present = [(it, unmarked(content)) for it in stale if (content := self._contents.get(it.id))]
+            revisions = self._cut(mark_contents(self._detector, [content for _, content in present]))
+            self._embed(zip((it.access_state for it, _ in present), revisions, strict=True), levels)
             with self._write(levels) as write:
                 now = find_documents(write.connection, [document.id for document in stale])
                 steps = list[_Step]()
@@ -177,34 +178,41 @@ class Ingestor:
     def _prepare(
         self, drafts: list[Draft], stored: dict[str, DocumentRecord], levels: Levels
     ) -> dict[str, Revision]:
-        fingerprint, fresh = self.scan_fingerprint, {}
+        fingerprint, revisions = self.scan_fingerprint, dict[str, Revision]()
         with self._database.read() as connection:
             access_state = access_states(connection, drafts, stored, levels)
-        for draft in drafts:
-            if _is_stored(draft, stored.get(draft.id), fingerprint):
-                continue
-            marked = self._contents.like(draft.content.stored_hash, fingerprint)
-            marked = marked or mark_content(self._detector, draft.content)
-            fresh[draft.id] = (access_state[draft.id], marked)
-        return dict(zip(fresh, self._cut(list(fresh.values())), strict=True))
+        fresh = (draft for draft in drafts if not _is_stored(draft, stored.get(draft.id), fingerprint))
+        # A scan is mostly Python, and alone would leave the other cores idle.
+        for part, scan in ahead(self._scanned, parts_of(fresh), 1):
+            revised = {draft.id: revision for draft, revision in zip(part, scan.result(), strict=True)}
+            self._embed([(access_state[name], revision) for name, revision in revised.items()], levels)
+            revisions |= revised
+        return revisions
 
-    def _cut(self, contents: list[tuple[AccessState, MarkedContent]]) -> list[Revision]:
-        if not contents:
-            return []
-        version, levels = self._indexer.live(), self._levels()
+    def _scanned(self, drafts: Sequence[Draft]) -> list[Revision]:
+        fingerprint, contents = self.scan_fingerprint, {it.content.stored_hash: it.content for it in drafts}
+        known = {key: marked for key in contents if (marked := self._contents.like(key, fingerprint))}
+        if new := [key for key in contents if key not in known]:
+            known |= zip(new, mark_contents(self._detector, [contents[key] for key in new]), strict=True)
+        return self._cut([known[draft.content.stored_hash] for draft in drafts])
+
+    def _cut(self, contents: Sequence[MarkedContent]) -> list[Revision]:
+        version = self._indexer.live()
         chunker, revisions = self._indexer.chunker(version), []
-        for _, content in contents:
+        for content in contents:
             chunks = chunker.chunks(content)
             warnings = tuple(_notes(chunks, self._indexer.languages))
             terms = terms_of(content.searchable())
             revisions.append(Revision(content, version.recipe.chunking, chunks, warnings, terms))
+        return revisions
+
+    def _embed(self, revisions: Iterable[tuple[AccessState, Revision]], levels: Levels) -> None:
         labelled = []
-        for (access_state, _), revision in zip(contents, revisions, strict=True):
+        for access_state, revision in revisions:
             label = None if access_state.quarantine() else access_state.label(levels)
             raised = label and label.raised_to(self._identifier_level, levels)
             labelled += [(chunk, raised if chunk.has_identifiers else label) for chunk in revision.chunks]
-        self._indexer.vectors(version, labelled)
-        return revisions
+        self._indexer.vectors(self._indexer.live(), labelled)
 
     def _commit(
         self,

@@ -1,14 +1,14 @@
 """Finding the personal data and the links in a document's content, once."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ragward.guards.pii.detector import PiiDetector
 from ragward.guards.pii.overlaps import Claims
 from ragward.guards.pii.spans import Link, MarkedText
-from ragward.guards.pii.targets import kinds_in_targets
+from ragward.guards.pii.targets import Targets
 from ragward.ingestion.content import Content, MetadataValue, Section
 from ragward.ingestion.links import safe_target, with_bare_links, with_links
 from ragward.ingestion.properties import Properties
@@ -18,33 +18,46 @@ from ragward.stores.properties import MarkedProperties
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def mark_content(detector: PiiDetector, content: Content) -> MarkedContent:
+def mark_contents(detector: PiiDetector, contents: Sequence[Content]) -> list[MarkedContent]:
     """All of a document is scanned together, since a value found in one part is marked in every part."""
-    content, given = content.with_details(), content.properties
-    url = safe_target(given.url) if given.url else None
-    linked = {text: with_bare_links(text) for text in _short_texts(content)}
-    prose = {
-        it: with_links(it, url) for part in content.sections for it in (_path(part), _storable(part.text))
-    }
-    parts = [*linked.values(), *prose.values()]
-    texts = list(dict.fromkeys(part.text for part in parts))
-    scanned = dict(zip(texts, detector.mark(texts), strict=True))
-    targets = sorted({*(link.target for part in parts for link in part.links), *filter(None, [url])})
-    held = kinds_in_targets(targets, scanned.values(), detector.mark)
-    known, marked = (
-        {text: _joined(it, scanned[it.text], held) for text, it in some.items()} for some in (linked, prose)
-    )
-    sections = (
-        MarkedSection(marked[_path(it)], marked[_storable(it.text)], it.page) for it in content.sections
-    )
-    own: dict[str, Any] = {
-        "url": Link(0, 0, url, tuple(sorted(held[url]))) if url else None,
-        "supersedes": tuple(map(_storable, given.supersedes)),
-    }
-    properties = MarkedProperties(**vars(given) | own)
-    return MarkedContent(
-        known[_storable(content.title)], tuple(sections), _metadata(content, known), properties
-    )
+    documents = [_Document(content.with_details()) for content in contents]
+    found = detector.mark_each([texts for it in documents for texts in (it.texts, it.targets.texts)])
+    return list(map(_Document.marked, documents, found[::2], found[1::2]))
+
+
+class _Document:
+    """Content with its links taken out of the text, ready to be scanned."""
+
+    def __init__(self, content: Content) -> None:
+        self._content = content
+        self._url = url = safe_target(content.properties.url) if content.properties.url else None
+        self._short = {text: with_bare_links(text) for text in _short_texts(content)}
+        self._prose = {
+            it: with_links(it, url) for part in content.sections for it in (_path(part), _storable(part.text))
+        }
+        parts = [*self._short.values(), *self._prose.values()]
+        self.texts = list(dict.fromkeys(part.text for part in parts))
+        linked = {link.target for part in parts for link in part.links}
+        self.targets = Targets(sorted(linked.union(filter(None, [url]))))
+
+    def marked(self, in_texts: Sequence[MarkedText], in_targets: Sequence[MarkedText]) -> MarkedContent:
+        content, url, given = self._content, self._url, self._content.properties
+        scanned, held = {it.text: it for it in in_texts}, self.targets.kinds(in_targets, in_texts)
+        short, prose = (
+            {text: _joined(it, scanned[it.text], held) for text, it in some.items()}
+            for some in (self._short, self._prose)
+        )
+        sections = (
+            MarkedSection(prose[_path(it)], prose[_storable(it.text)], it.page) for it in content.sections
+        )
+        own: dict[str, Any] = {
+            "url": Link(0, 0, url, tuple(sorted(held[url]))) if url else None,
+            "supersedes": tuple(map(_storable, given.supersedes)),
+        }
+        properties = MarkedProperties(**vars(given) | own)
+        return MarkedContent(
+            short[_storable(content.title)], tuple(sections), _metadata(content, short), properties
+        )
 
 
 def unmarked(content: MarkedContent) -> Content:

@@ -330,3 +330,12 @@ def test_a_failing_model_fails_the_scan_without_quoting_the_text(models, monkeyp
     with pytest.raises(PartFailedError, match=r"^PII detection failed: RuntimeError") as caught:
         PiiDetector(models, PiiSettings()).mark(["Contact Oluwaseun Adeyemi."])
     assert "Adeyemi" not in str(caught.value)
+
+
+def test_documents_that_are_scanned_in_one_call_share_no_findings(detector):
+    """Or a reader could tell from a placeholder what a hidden document holds."""
+    shared = "The code is 512345678, and Green is in use."
+    documents = [["Passport number: 512345678. Helen Green has it.", shared], [], [shared, shared]]
+    first, empty, last = detector.mark_each(documents)
+    assert [first, empty, last] == list(map(detector.mark, documents))
+    assert [len(text.spans) for text in (first[1], *last)] == [2, 0, 0]

@@ -44,8 +44,12 @@ class PiiDetector:
 
         A value found in one of them is marked in all. So never mix documents, or typed and stored text.
         """
+        return self.mark_each([texts])[0]
+
+    def mark_each(self, documents: Sequence[Sequence[str]]) -> list[list[MarkedText]]:
+        """As `mark` on each, but faster, since the models get full batches."""
         with failing_as(PART):
-            return self._loaded().scan(texts)
+            return self._loaded().scan(documents)
 
     def _loaded(self) -> "Scanner":
         with self._loading:

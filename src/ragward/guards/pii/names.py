@@ -1,7 +1,7 @@
 """People's names and street addresses: what the tagger finds, what a label settles, and later mentions."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
@@ -49,27 +49,35 @@ class NameFinder:
     def __init__(self, tagger: Tagger, classifier: Tagger | TokenClassifier) -> None:
         self._tagger, self._models = tagger, list(dict.fromkeys([classifier, tagger]))
 
-    def claim(self, document: Sequence[Claims]) -> None:
-        """Add the names and addresses to each text's claims."""
+    def claim(self, documents: Sequence[Sequence[Claims]]) -> None:
+        """Add the names and addresses to each text's claims. The models read all documents in one call."""
+        texts = list(dict.fromkeys(claims.text for document in documents for claims in document))
+        places = dict(zip(texts, self._tagger.excerpts(texts), strict=True))
+        excerpts = list(dict.fromkeys(text[start:end] for text in texts for start, end in places[text]))
+        found = [dict(zip(excerpts, model.entities(excerpts), strict=True)) for model in self._models]
+        for document in documents:
+            entities = (
+                (claims, Span(start + it.start, start + it.end, _ENTITIES.get(it.label, "")), it.score)
+                for by_excerpt in found
+                for claims in document
+                for start, end in places[claims.text]
+                for it in by_excerpt[claims.text[start:end]]
+            )
+            self._claim_in(document, entities)
+
+    def _claim_in(self, document: Sequence[Claims], entities: Iterable[tuple[Claims, Span, float]]) -> None:
         for claims in document:
             for span in _in_fields(claims.text):
                 claims.take(span)
-        places = self._tagger.excerpts([claims.text for claims in document])
-        excerpts = [(claims, *place) for claims, each in zip(document, places, strict=True) for place in each]
-        distinct = list(dict.fromkeys(claims.text[start:end] for claims, start, end in excerpts))
         things = Counter(word for claims in document for word in _THING.findall(claims.text))
         scores: dict[str, float] = {}
-        for model in self._models:
-            found = dict(zip(distinct, model.entities(distinct), strict=True))
-            for claims, start, end in excerpts:
-                for it in found[claims.text[start:end]]:
-                    span = Span(start + it.start, start + it.end, _ENTITIES.get(it.label, ""))
-                    if span.type == _ADDRESS:
-                        _take_address(claims, span, it.score)
-                    elif span.type:
-                        self._take_names(claims, span, it.score, things)
-                        name = claims.text[span.start : span.end]
-                        scores[name] = max(it.score, scores.get(name, 0))
+        for claims, span, score in entities:
+            if span.type == _ADDRESS:
+                _take_address(claims, span, score)
+            elif span.type:
+                self._take_names(claims, span, score, things)
+                name = claims.text[span.start : span.end]
+                scores[name] = max(score, scores.get(name, 0))
         self._claim_mentions(document, things, scores)
 
     def _take_names(self, claims: Claims, span: Span, score: float, things: Counter[str]) -> None:

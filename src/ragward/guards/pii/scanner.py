@@ -28,18 +28,22 @@ class Scanner:
         self._names = NameFinder(models.tagger, models.token_classifier)
         self._allowed = _phrases({"": settings.allow})
 
-    def scan(self, texts: Sequence[str]) -> list[MarkedText]:
-        views = {text: PlainText(text) for text in texts}
-        document = [Claims(view.text, self._analyzer.find(view.text)) for view in views.values()]
-        self._names.claim(document)
-        _spread(document)
-        marked = {
-            text: MarkedText(
-                text, tuple(map(view.in_original, with_owners(view.text, self._not_allowed(claims))))
-            )
-            for (text, view), claims in zip(views.items(), document, strict=True)
-        }
-        return [marked[text] for text in texts]
+    def scan(self, documents: Sequence[Sequence[str]]) -> list[list[MarkedText]]:
+        views = {text: PlainText(text) for texts in documents for text in texts}
+        found = {text: self._analyzer.find(view.text) for text, view in views.items()}
+        claimed = [{text: Claims(views[text].text, found[text]) for text in texts} for texts in documents]
+        self._names.claim([list(document.values()) for document in claimed])
+        marked = []
+        for texts, document in zip(documents, claimed, strict=True):
+            _spread(document.values())
+            own = {text: self._marked(text, views[text], claims) for text, claims in document.items()}
+            marked.append([own[text] for text in texts])
+        return marked
+
+    def _marked(self, text: str, view: PlainText, claims: Claims) -> MarkedText:
+        return MarkedText(
+            text, tuple(map(view.in_original, with_owners(view.text, self._not_allowed(claims))))
+        )
 
     def _not_allowed(self, claims: Claims) -> list[Span]:
         """A span stays, whole, unless allowed values cover all its letters and digits."""
@@ -81,7 +85,7 @@ def _phrases(lists: Mapping[str, Sequence[str]]) -> Phrases:
     return phrases
 
 
-def _spread(document: Sequence[Claims]) -> None:
+def _spread(document: Collection[Claims]) -> None:
     """Mark a value wherever it recurs, since its label may stand beside it only once.
 
     One-word names are left to the name finder, which knows when Green is a colour.

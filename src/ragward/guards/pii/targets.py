@@ -3,7 +3,7 @@
 import base64
 import html
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 import regex
@@ -31,40 +31,39 @@ def in_words(target: str) -> str:
     return " ".join(_WORD.findall(decoded(target))).title()
 
 
-def kinds_in_targets(
-    targets: Collection[str],
-    document: Iterable[MarkedText],
-    mark: Callable[[Sequence[str]], list[MarkedText]],
-) -> dict[str, set[str]]:
-    """What the detector finds in each, and which of the document's own values it repeats.
+class Targets:
+    """`texts` are scanned apart from the document, or a false find in an address would spread over it."""
 
-    They are scanned apart from the document, or a false find in an address would spread over the text.
-    """
-    if not targets:
-        return {}
-    known: dict[str, set[str]] = {}
-    shown: set[str] = set()
-    for text in document:
-        shown.update(_whole_words(text.hiding_all()))
-        for span in text.spans:
-            for key in _keys(text.text[span.start : span.end], span.type):
-                known.setdefault(key, set()).add(span.kind)
-    forms = {target: (decoded(target), _as_fields(target), _as_names(target)) for target in targets}
-    texts = list(dict.fromkeys(text for some in forms.values() for text in some))
-    spans = {marked.text: marked.spans for marked in mark(texts)}
+    def __init__(self, targets: Iterable[str]) -> None:
+        self._forms = {target: (decoded(target), _as_fields(target), _as_names(target)) for target in targets}
+        self.texts = list(dict.fromkeys(text for some in self._forms.values() for text in some))
 
-    def kinds(whole: str, fields: str, names: str) -> Iterator[str]:
-        # `github` or `paid-parental-leave` can read as a name. Words that the text shows give nothing away.
-        for text in (whole, fields):
-            for span in spans[text]:
-                words = _whole_words(text[span.start : span.end])
-                yield from [span.kind] * (span.type != "PERSON" or not shown.issuperset(words))
-        for span in (span for span in spans[names] if span.type == "PERSON"):
-            words = _whole_words(names[span.start : span.end])
-            yield from [span.kind] * (len(words) > 1 and not shown.issuperset(words))
-        yield from (kind for run in _runs(f"{whole} {fields}") for kind in known.get(run, ()))
+    def kinds(self, marked: Iterable[MarkedText], document: Iterable[MarkedText]) -> dict[str, set[str]]:
+        """For each target: what was `marked` in its texts, and which of the document's values it repeats."""
+        if not self._forms:
+            return {}
+        spans = {text.text: text.spans for text in marked}
+        known: dict[str, set[str]] = {}
+        shown: set[str] = set()
+        for text in document:
+            shown.update(_whole_words(text.hiding_all()))
+            for span in text.spans:
+                for key in _keys(text.text[span.start : span.end], span.type):
+                    known.setdefault(key, set()).add(span.kind)
 
-    return {target: set(kinds(*some)) for target, some in forms.items()}
+        def kinds(whole: str, fields: str, names: str) -> Iterator[str]:
+            # `github` or `paid-parental-leave` can read as a name. Words that the text shows reveal nothing.
+            for text in (whole, fields):
+                for span in spans[text]:
+                    words = _whole_words(text[span.start : span.end])
+                    yield from [span.kind] * (span.type != "PERSON" or not shown.issuperset(words))
+            for span in (span for span in spans[names] if span.type == "PERSON"):
+                words = _whole_words(names[span.start : span.end])
+                yield from [span.kind] * (len(words) > 1 and not shown.issuperset(words))
+            if known:
+                yield from (kind for run in _runs(f"{whole} {fields}") for kind in known.get(run, ()))
+
+        return {target: set(kinds(*some)) for target, some in self._forms.items()}
 
 
 def _as_fields(target: str) -> str:
