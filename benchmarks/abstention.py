@@ -3,6 +3,7 @@
 import argparse
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import mean
@@ -37,7 +38,8 @@ def questions(name: str) -> list[Question]:
 
 def retrieved(name: str, models: Models, cache: Path) -> list[Case]:
     corpus = corpora.nodes(name, models.embedder)
-    source = ListedNodes(corpus)
+    stored = corpora.vectors(corpus, models.embedder, cache)
+    source = ListedNodes([replace(node, vector=vector) for node, vector in zip(corpus, stored, strict=True)])
     with corpora.indexed(corpus, models.embedder, cache) as index:
         retriever = Retriever(index, models.embedder, lambda: models.reranker, RetrieverSettings())
         return [

@@ -24,7 +24,8 @@ def cases(workspace: Workspace) -> Iterator[Case]:
         audit = workspace.request_audit("query", Principal(f"asker-{number}"), str(number))
         access = workspace.enforcement.open(audit)
         question = workspace.questions.understand(access, asked.text, asked.history).in_parts()
-        for part, nodes in enumerate(workspace.questions.retrieve(access, question, None, None).by_part):
+        found = workspace.questions.retrieve(access, question, None, None)
+        for part, nodes in enumerate(map(workspace.indexer.with_vectors, found.by_part)):
             yield asked, question.inquiry(part, nodes, workspace.models.embedder.count_tokens), nodes
 
 

@@ -1,21 +1,30 @@
-"""An answer's passages are not embedded a second time."""
+"""An answer's passages are not embedded a second time, and their vectors spare the reranker."""
 
-import pytest
+from ragward.inference.embedder import LocalEmbedder
+from ragward.inference.reranker import Reranker
 
-from ragward.ingestion.indexer import Indexer
-from tests.support.gateway import running_gateway
+OTHERS = {
+    "plants": "The office plants are watered on two days a week, and their leaves are dusted.",
+    "printer": "Leave the printer on. Toner is ordered within three days.",
+}
 
 
-def test_a_stored_vector_is_used_only_for_the_very_text_that_the_reader_gets(tmp_path, models, monkeypatch):
-    nodes, real = [], Indexer.with_vectors
-    monkeypatch.setattr(Indexer, "with_vectors", lambda *given: nodes.extend(got := real(*given)) or got)
-    with running_gateway(tmp_path, models) as gateway:
-        gateway.put("plain", "Staff get 27 days of annual leave a year.")
-        gateway.put(
-            "table", "| annual leave | days |\n| --- | --- |\n| interns | 10 |"
-        )  # embedded with no rule
-        assert "27 days" in gateway.ask("How many days of annual leave do staff get?")["answer"]
-    found = {node.document_id: node for node in nodes}
-    [embedded] = models.local_embedder.embed_documents([found["plain"].searchable_text])
-    assert found["plain"].vector @ embedded == pytest.approx(1, abs=1e-3)
-    assert found["table"].vector is None
+def watch(monkeypatch, owner, method):
+    seen, real = [], getattr(owner, method)
+    monkeypatch.setattr(owner, method, lambda *given: seen.extend(given[-1]) or real(*given))
+    return seen
+
+
+def test_a_quoted_answer_embeds_no_passage_and_reranks_only_the_likely_ones(gateway, monkeypatch):
+    gateway.put("plain", "Staff get 27 days of annual leave a year. Maria Lopez keeps the count.")
+    gateway.put("table", "| annual leave | days |\n| --- | --- |\n| interns | 10 |")
+    for name, text in OTHERS.items():
+        gateway.put(name, text)
+    embedded, reranked = (
+        watch(monkeypatch, LocalEmbedder, "embed_documents"),
+        watch(monkeypatch, Reranker, "score"),
+    )
+    assert "27 days" in gateway.ask("How many days of annual leave do staff get?")["answer"]
+    assert embedded == []
+    assert any("interns" in text for text in reranked)
+    assert not any(other in text for text in reranked for other in OTHERS.values())

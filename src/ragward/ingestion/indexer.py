@@ -164,8 +164,8 @@ class Indexer:
         return [found.get(key, blank) for key in hashes]
 
     def with_vectors(self, nodes: Sequence[Node]) -> list[Node]:
-        """Each with the local embedder's vector, if its reader gets the very text that was embedded."""
-        recipe, hashes = self.live().recipe, [digest(node.searchable_text) for node in nodes]
+        """Each with its stored vector, if the local embedder made it."""
+        recipe, hashes = self.live().recipe, [Chunk(*node.parts).text_hash for node in nodes]
         is_local = recipe.embedder == self._models.settings.embedder
         found = load_vectors(self._database, recipe.embedder_id, hashes) if is_local else {}
         return [replace(node, vector=found.get(key)) for node, key in zip(nodes, hashes, strict=True)]

@@ -38,7 +38,7 @@ class Node:
     language: str = ENGLISH
     properties: MarkedProperties = field(default_factory=MarkedProperties)  # its document's
     status: Status = "current"  # today, and as far as the caller may know
-    vector: "Vector | None" = field(default=None, compare=False, repr=False)  # of its searchable text
+    vector: "Vector | None" = field(default=None, compare=False, repr=False)  # of its anonymous text
 
     @classmethod
     def of_row(cls, row: Any, label: Label, access: AccessFilter, status: Status) -> "Node":
