@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from ragward.common.workers import THREADS, THREADS_PER_USER, Workers, current_user
+from ragward.common.workers import THREADS, THREADS_PER_USER, Workers, admitted_at, current_user
 from tests.support.servers import wait_until
 
 
@@ -15,12 +15,13 @@ def run(scenario):
         started.append(user)
         release.acquire(timeout=60)
 
-    async def call(user):
+    async def call(user, since):
         current_user.set(user)
+        admitted_at.set(since)
         await workers.run(work, user)
 
-    async def submit(user, calls=1):
-        tasks = [asyncio.create_task(call(user)) for _ in range(calls)]
+    async def submit(user, calls=1, since=0):
+        tasks = [asyncio.create_task(call(user, since)) for _ in range(calls)]
         await asyncio.sleep(0)
         return tasks
 
@@ -50,9 +51,21 @@ def test_a_free_thread_goes_to_the_user_who_has_fewest():
     async def scenario(submit, first, release):
         await submit(None, 2 * THREADS)
         await first(THREADS)
-        await submit("bo")
+        await submit("bo", since=1)
         release()
         assert (await first(THREADS + 1))[-1] == "bo"
+
+    run(scenario)
+
+
+def test_among_users_with_equally_many_the_oldest_request_goes_first():
+    async def scenario(submit, first, release):
+        await submit(None, THREADS)
+        await first(THREADS)
+        await submit("late", since=2)
+        await submit("early", since=1)
+        release()
+        assert (await first(THREADS + 1))[-1] == "early"
 
     run(scenario)
 

@@ -1,13 +1,14 @@
 """Sharing the gateway between signed-in users. Whoever has not signed in gets no slot to hold."""
 
 import asyncio
+import time
 from dataclasses import dataclass, field
 
 from starlette.requests import Request
 
 from ragward.audit.events import Event
 from ragward.common.errors import OverloadedError, RateLimitedError
-from ragward.common.workers import current_user
+from ragward.common.workers import admitted_at, current_user
 from ragward.gateway.workspace import Workspace
 from ragward.policies.principals import Principal
 from ragward.stores.rate_limit import counted_callers
@@ -59,11 +60,13 @@ class Admission:
         self._is_heavy = False
         # A connection's next request can inherit the last one's context.
         current_user.set(None)
+        admitted_at.set(0)
         counted_callers.set(set())
 
     async def enter(self, caller: Principal) -> None:
         self._share, self._caller = self._slots.take(caller.name), caller
         current_user.set(caller.name)
+        admitted_at.set(time.monotonic())
         if self._request.scope["path"].startswith(_HEAVY_ROUTES):
             await self.enter_heavy()
 
