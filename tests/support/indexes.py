@@ -88,8 +88,8 @@ def open_same_index(request, tmp_path, monkeypatch):
 
     backend, _, in_memory = request.param.partition(" ")
     if backend == "embedded":  # from the first search, or never
-        before = 0 if in_memory else -1
-        monkeypatch.setattr("ragward.stores.indexes.embedded_view.searches_before_copy", lambda rows: before)
+        name, value = ("searches_before_copy", lambda rows: 0) if in_memory else ("MEMORY_ROWS", 0)
+        monkeypatch.setattr(f"ragward.stores.indexes.embedded_view.{name}", value)
     settings = (
         request.getfixturevalue("weaviate_settings")
         if backend == "weaviate"

@@ -79,9 +79,7 @@ def test_a_command_prints_nothing_as_a_small_index_grows(tmp_path, pytestconfig)
 import pathlib
 from ragward.gateway.cli import main
 main.callback()
-from ragward.stores.indexes import embedded_view
 from ragward.stores.indexes.embedded import EmbeddedIndex
-from ragward.stores.indexes.embedded_memory import MemoryTable
 from tests.support.indexes import DIMENSIONS, entry, put
 index = EmbeddedIndex(pathlib.Path({str(tmp_path / "index")!r}), DIMENSIONS)
 for numbers in (range(1), range(1, 20)):
@@ -94,10 +92,8 @@ for numbers in (range(1), range(1, 20)):
 
 
 def test_a_copy_in_memory_is_made_after_some_searches_and_ends_with_the_next_write(tmp_path, monkeypatch):
-    copies = []
-    monkeypatch.setattr(
-        embedded_view, "MemoryTable", lambda rows: copies.append(len(rows)) or MemoryTable(rows)
-    )
+    copies, real = [], MemoryTable.of_rows
+    monkeypatch.setattr(MemoryTable, "of_rows", lambda rows: copies.append(len(rows)) or real(rows))
     index, writer = (EmbeddedIndex(tmp_path / "index", DIMENSIONS) for _ in range(2))
     put(writer, [entry("a"), entry("b")])
     for _ in range(embedded_view.searches_before_copy(2)):

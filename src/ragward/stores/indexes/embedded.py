@@ -1,6 +1,5 @@
 """The embedded index: one LanceDB table in the workspace's data folder."""
 
-import os
 import secrets
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -15,8 +14,17 @@ import pyarrow as pa
 from filelock import FileLock
 from lancedb.index import FTS, Bitmap, BTree, IvfFlat, LabelList
 
-from ragward.common.errors import ConfigurationError, PartFailedError, failing_as
+from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.stores.indexes.base import Hit, IndexEntry, SearchScope, Vector
+from ragward.stores.indexes.embedded_files import (
+    MARKER_FILE,
+    TABLE,
+    Marker,
+    failing,
+    has_file_cut_short,
+    manifests,
+)
+from ragward.stores.indexes.embedded_memory import MemoryTable
 from ragward.stores.indexes.embedded_view import (
     PARTITION_ROWS,
     TableSnapshot,
@@ -26,11 +34,7 @@ from ragward.stores.indexes.embedded_view import (
 )
 from ragward.stores.indexes.tokens import checked_keys, name_tokens
 
-_TABLE = "nodes"
 _ATTEMPTS = 4
-_MARKER_FILE = "marker"
-_FILE_ENDING = b"LANC"
-_REMEDY = "Check that the data folder is there and its disk has room; see `ragward doctor`."
 _VERBATIM = FTS(
     base_tokenizer="whitespace",
     max_token_length=None,
@@ -53,12 +57,6 @@ class _Open(NamedTuple):
     latest: Any  # the table, following every write
     view: TableSnapshot
     manifests: frozenset[str] = frozenset()  # the files of its versions, from before `view` was compared
-
-
-class _Marker(NamedTuple):
-    number: int = 0
-    table_version: int = 0
-    table_id: int = 0  # tells a table from the one that another process made in its place
 
 
 class EmbeddedIndex:
@@ -110,6 +108,11 @@ class EmbeddedIndex:
         with self._failing():
             return int(self._current().latest.count_rows())
 
+    def copy(self) -> MemoryTable | None:
+        """None if the table is empty or large."""
+        with self._failing():
+            return self._current().view.copy()
+
     def marker(self, expected: int = 0) -> int:
         with self._failing():
             return self._read_marker().number
@@ -117,16 +120,14 @@ class EmbeddedIndex:
     def set_marker(self, marker: int) -> None:
         with self._failing():
             self._table_id = self._read_marker().table_id or secrets.randbits(63)
-            draft = self._folder / f"{_MARKER_FILE}.draft"
-            draft.write_text(f"{marker} {self._current().view.version} {self._table_id}")
-            draft.replace(self._folder / _MARKER_FILE)
+            Marker(marker, self._current().view.version, self._table_id).write(self._folder)
 
     def is_damaged(self) -> bool:
         """Each file's ending is looked at. All is read only at first and after a failure."""
-        if not (self._folder / _MARKER_FILE).exists():
+        if not (self._folder / MARKER_FILE).exists():
             return False  # it is new, or its marker tells that it is lost
         try:
-            if any(map(_is_cut_short, self._folder.glob(f"{_TABLE}.lance/**/*"))):
+            if has_file_cut_short(self._folder):
                 return True
             if not self._has_been_read:
                 self._open = None
@@ -177,20 +178,17 @@ class EmbeddedIndex:
     @contextmanager
     def _failing(self) -> Iterator[None]:
         try:
-            with failing_as("index", _REMEDY):
+            with failing():
                 yield
         except PartFailedError:
             self._has_been_read = False
             raise
 
-    def _read_marker(self) -> _Marker:
-        try:
-            number, table_version, table_id = map(int, (self._folder / _MARKER_FILE).read_text().split())
-        except (FileNotFoundError, ValueError):
-            return _Marker()
-        if table_id != self._table_id:
-            self._table_id, self._open = table_id, None
-        return _Marker(number, table_version, table_id)
+    def _read_marker(self) -> Marker:
+        marker = Marker.read(self._folder)
+        if marker.table_id and marker.table_id != self._table_id:
+            self._table_id, self._open = marker.table_id, None
+        return marker
 
     def _search(self, run: Callable[[TableSnapshot], list[Hit]]) -> list[Hit]:
         with self._failing():
@@ -205,18 +203,17 @@ class EmbeddedIndex:
         if not self._folder.exists():
             self._open = None
             raise PartFailedError("index", f"its folder {self._folder} is gone. It is being rebuilt.")
-        # Each write adds a manifest, and listing them is far quicker than asking for the latest version.
-        known, manifests = self._open, frozenset(os.listdir(self._folder / f"{_TABLE}.lance" / "_versions"))  # noqa: PTH208
+        known, listed = self._open, manifests(self._folder)
         if known is None:
             known = self._connect()
-        elif known.manifests == manifests:
+        elif known.manifests == listed:
             return known
         elif known.latest.version != known.view.version:
-            view = TableSnapshot(known.connection.open_table(_TABLE), known.view)
+            view = TableSnapshot(known.connection.open_table(TABLE), known.view)
             # A connection caches every search structure that it has read, so new ones get a new connection.
             is_alike = view.structures == known.view.structures
             known = known._replace(view=view) if is_alike else self._connect()
-        known = self._open = known._replace(manifests=manifests)
+        known = self._open = known._replace(manifests=listed)
         return known
 
     def _connect(self) -> _Open:
@@ -224,13 +221,13 @@ class EmbeddedIndex:
         connection = lancedb.connect(self._folder, session=session)
         # Without the interval, an open table never sees another process's writes.
         following = lancedb.connect(self._folder, session=session, read_consistency_interval=timedelta(0))
-        return _Open(connection, following.open_table(_TABLE), TableSnapshot(connection.open_table(_TABLE)))
+        return _Open(connection, following.open_table(TABLE), TableSnapshot(connection.open_table(TABLE)))
 
     def _create_missing_parts(self) -> None:
         connection = lancedb.connect(self._folder)
-        if _TABLE not in connection.list_tables().tables:
-            connection.create_table(_TABLE, schema=self._schema)
-        table = connection.open_table(_TABLE)
+        if TABLE not in connection.list_tables().tables:
+            connection.create_table(TABLE, schema=self._schema)
+        table = connection.open_table(TABLE)
         if table.schema != self._schema:
             raise ConfigurationError(
                 f"The index in {self._folder} is not one of {self._dimensions}-dimensional vectors made by "
@@ -253,15 +250,6 @@ class EmbeddedIndex:
             "vector": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1]),
         }
         return pa.table(columns, schema=self._schema)
-
-
-def _is_cut_short(path: Path) -> bool:
-    if path.suffix not in (".lance", ".idx", ".manifest"):
-        return False
-    with suppress(FileNotFoundError), path.open("rb") as file:  # upkeep deletes old files
-        file.seek(max(0, file.seek(0, os.SEEK_END) - len(_FILE_ENDING)))
-        return file.read() != _FILE_ENDING
-    return False
 
 
 def _partitions_for(rows: int) -> int:

@@ -55,11 +55,14 @@ class TableSnapshot:
         nearest = self._nearest(np.ones(dimensions, np.float32), where, 1)
         return nearest + self._matching(terms.split() or ["word"], where, 1)
 
+    def copy(self) -> MemoryTable | None:
+        if 0 < self._rows < MEMORY_ROWS and self._memory is None:
+            self._memory = MemoryTable.of_rows(self.table.to_arrow())
+        return self._memory
+
     def _in_memory(self) -> MemoryTable | None:
         """One search makes the copy, and the others go on without it meanwhile."""
-        if 0 < self._rows < MEMORY_ROWS and next(self._searches) == searches_before_copy(self._rows):
-            self._memory = MemoryTable(self.table.to_arrow())
-        return self._memory
+        return self.copy() if next(self._searches) == searches_before_copy(self._rows) else self._memory
 
     def _nearest(self, vector: Vector, where: str, limit: int) -> list[Hit]:
         query = self.table.search(vector, vector_column_name="vector", query_type="vector")

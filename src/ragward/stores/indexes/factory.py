@@ -8,6 +8,7 @@ from pathlib import Path
 from ragward.common.errors import ConfigurationError
 from ragward.stores.database import Database
 from ragward.stores.indexes.base import Index
+from ragward.stores.indexes.embedded_copy import CopiedIndex
 from ragward.stores.indexes.settings import IndexSettings
 
 
@@ -30,6 +31,4 @@ def open_index(
         from ragward.stores.indexes.pgvector import PgvectorIndex
 
         return PgvectorIndex(settings, name, dimensions, database)
-    from ragward.stores.indexes.embedded import EmbeddedIndex
-
-    return EmbeddedIndex(data_dir / "indexes" / name, dimensions)
+    return CopiedIndex(data_dir / "indexes" / name, dimensions)
