@@ -72,6 +72,7 @@ class _Commands(click.Group):
 def main() -> None:
     """A governed RAG gateway. The workspace is RAGWARD_HOME, or else the current folder."""
     os.environ.setdefault("LANCEDB_LOG", "error")  # or a growing index prints a line for each new row
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # the models' threads fill the cores already
     # Libraries make millions of lasting objects. By default they are walked again and again, and at exit.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)

@@ -1,7 +1,9 @@
 """Running the application on a socket."""
 
 import asyncio
+import ctypes
 import gc
+import platform
 import signal
 import socket
 import sys
@@ -17,6 +19,8 @@ from ragward.gateway.maintenance import prepare_to_serve, rescan, warm_up
 from ragward.gateway.workspace import Workspace
 from ragward.identity.demo import Demo
 from ragward.identity.loopback import is_loopback
+
+_M_ARENA_MAX = -8
 
 
 class HeaderDeadline(H11Protocol):
@@ -59,6 +63,8 @@ def serve(
         )
     with _bind(host, port) as listener:
         log_to_standard_error()
+        if platform.libc_ver()[0] == "glibc":  # or each thread keeps its own heap of freed memory
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
         warm_up(workspace)
         if count := rescan(workspace, "operator:gateway"):
             say(f"The PII detector has changed: scanned {count} documents again.")

@@ -21,6 +21,9 @@ class Phrases:
         self._capitalised: set[str] = set()
         self._lengths: dict[str, set[int]] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._types)
+
     def add(self, phrase: str, entity: str) -> None:
         phrase = PlainText(phrase).text
         if words := list(_WORD.finditer(phrase)):

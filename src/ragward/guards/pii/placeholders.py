@@ -168,11 +168,8 @@ class PlaceholderMap:
 
     def _withheld_in(self, link: Link, may_reveal: MayReveal) -> str | None:
         """Also a value that the detector found only in another passage."""
-        found = (
-            it.type
-            for text in (decoded(link.target), in_words(link.target))
-            for it in self._withheld.find(text)
-        )
+        texts = (decoded(link.target), in_words(link.target)) if self._withheld else ()
+        found = (it.type for text in texts for it in self._withheld.find(text))
         return link.withheld(may_reveal) or next((it for it in found if not may_reveal(it)), None)
 
     def _issue_link(self, target: str) -> str:

@@ -12,6 +12,7 @@ from ragward.guards.pii.plain import fold
 from ragward.guards.pii.spans import MarkedText
 
 _WORD = regex.compile(r"\p{Han}|\d+|\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{Lo}+")
+_ENTITY = regex.compile(r"&#?\w+;")
 _ORIGIN = regex.compile(r"(?i)^(?:https?://)?[^/?#]*")
 _BASE64 = regex.compile(r"(?<![\w-])[\w-]{12,}+", regex.ASCII)
 _MOST_ENCODINGS = 4  # a redirector encodes an address again
@@ -22,7 +23,9 @@ _SHORTEST_NAME = 3
 
 def decoded(target: str) -> str:
     for _ in range(_MOST_ENCODINGS):
-        target = unquote(regex.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), target))
+        if (plainer := unquote(_ENTITY.sub(lambda entity: html.unescape(entity[0]), target))) == target:
+            break
+        target = plainer
     return target
 
 

@@ -39,6 +39,10 @@ class ValuePool:
         self._awaiting_full_name: dict[str, bool] = {}  # a lone name, and whether it was typed
         self._phrases = Phrases()
 
+    def __bool__(self) -> bool:
+        """Whether `find` could find anything."""
+        return bool(self._phrases)
+
     def learn(self, text: str, entity: str) -> None:
         self._phrases.add_detected(text, entity)
         key = _key(text, entity)
