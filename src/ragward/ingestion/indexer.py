@@ -1,21 +1,18 @@
 """Keeping each index version in step with the catalog."""
 
 import logging
-import threading
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager, closing
-from dataclasses import replace
-from functools import cache, lru_cache, partial
+from contextlib import AbstractContextManager
+from functools import lru_cache
 
 import numpy as np
 
-from ragward.common.digest import digest
-from ragward.common.errors import ConfigurationError, LockLostError, PartFailedError
+from ragward.common.errors import PartFailedError
 from ragward.common.language import ENGLISH
 from ragward.guards.languages import LanguageGuard
 from ragward.inference.embedder import Embedder
 from ragward.inference.models import Models
-from ragward.ingestion.chunking import Chunker
+from ragward.ingestion.index_versions import BEHIND, IndexVersions
 from ragward.policies.labels import Label
 from ragward.policies.vocabulary import REMOTE_EMBEDDER
 from ragward.stores import entries, outbox
@@ -23,34 +20,28 @@ from ragward.stores.content import find_contents
 from ragward.stores.database import Database, batches
 from ragward.stores.documents import find_documents
 from ragward.stores.indexes.base import Index, IndexEntry, Vector
-from ragward.stores.keyed_terms import KeyedTerm, MayReveal, TermKey, TermLookup, list_terms
-from ragward.stores.nodes import Chunk, Node, document_key
-from ragward.stores.progress import IndexProgress, load_progress, save_progress, start_filling
-from ragward.stores.reports import NameLookup, find_named
+from ragward.stores.keyed_terms import KeyedTerm, TermKey, list_terms
+from ragward.stores.locks import MOST_KEYS
+from ragward.stores.nodes import Chunk, document_key
+from ragward.stores.progress import load_progress, save_progress, start_filling
 from ragward.stores.snapshots import Snapshots
 from ragward.stores.tables import CATALOG_LOCK
 from ragward.stores.terms import index_terms
 from ragward.stores.vectors import load_vectors, store_vectors
 from ragward.stores.versions import (
     IndexRequest,
-    IndexSpec,
     IndexVersion,
-    create_version,
-    list_versions,
-    live_number,
-    make_live,
 )
 from ragward.stores.writes import catalog_write
 
 logger = logging.getLogger(__name__)
 
 _DOCUMENTS_PER_WRITE = 200
-_BEHIND = "it is behind the catalog, and is being refilled. Try again shortly."
 
 _Entries = tuple[list[IndexEntry], dict[str, list[KeyedTerm]]]  # with each document's keyed terms
 
 
-class Indexer:
+class Indexer(IndexVersions):
     def __init__(
         self,
         database: Database,
@@ -62,91 +53,11 @@ class Indexer:
         term_key: TermKey,
         languages: LanguageGuard,
     ) -> None:
-        self.languages = languages
-        self._database = database
-        self._snapshots = snapshots
-        self._models = models
-        self.configured = configured
-        self._open_index = open_index
-        self._identifier_level = identifier_level
-        self._term_key = term_key
-        self._known: dict[int, IndexVersion] = {}
-        self._open: dict[str, Index] = {}
-        self._checked: set[str] = set()
+        super().__init__(database, models, configured, open_index, term_key, languages)
+        self._snapshots, self._identifier_level = snapshots, identifier_level
         self.unoptimized: set[int] = set()  # versions that this process has written to since `optimize`
-        self._lock = threading.Lock()
-        self._probe = cache(_probe)
         # Counting reads every node, and an index should hold the same until it is written to.
         self._expected_at = lru_cache(maxsize=4)(lambda number, _marker: self.expected(self.version(number)))
-
-    def versions(self) -> list[IndexVersion]:
-        with self._database.read() as connection:
-            return list_versions(connection)
-
-    def live(self) -> IndexVersion:
-        with self._database.read() as connection:
-            number = live_number(connection)
-        return self.version(number)
-
-    def serving(self, number: int | None) -> IndexVersion:
-        return self.version(number) if number else self.live()
-
-    def version(self, number: int) -> IndexVersion:
-        """Number 0 is the live version of a workspace that has none yet: it is made from the settings."""
-        number = number or self._create_first()
-        known = self._known  # another thread may put an older list back
-        if number not in known:
-            self._known = known = {version.number: version for version in self.versions()}
-        if number not in known:
-            raise ConfigurationError(f"There is no index version {number}. See `ragward index list`.")
-        return known[number]
-
-    def index(self, version: IndexVersion) -> Index:
-        """Checked on first use; after a failure the next call tries again."""
-        index = self._unchecked(version)
-        if version.name not in self._checked:
-            index.check()
-            self._checked.add(version.name)
-        return index
-
-    def searchable(self, version: IndexVersion) -> Index:
-        """The index, unless it lacks something that it was once sent."""
-        index, progress = self.index(version), self.progress(version)
-        if progress.is_filling or not self._is_in_step(version, progress):
-            raise PartFailedError("index", _BEHIND)
-        return index
-
-    def keyed_terms(self, version: IndexVersion, may_reveal: MayReveal) -> TermLookup:
-        return partial(self._term_key.look_up, self._database, version.number, may_reveal)
-
-    def report_names(self, version: IndexVersion) -> NameLookup:
-        return partial(find_named, self._database, version.recipe.chunking)
-
-    def progress(self, version: IndexVersion) -> IndexProgress:
-        with self._database.read() as connection:
-            return load_progress(connection, version.number)
-
-    def embedder(self, version: IndexVersion) -> Embedder:
-        embedder = self._models.embedder_named(version.recipe.embedder)
-        if not _same_model(self._probe(embedder), version.recipe.probe):
-            raise ConfigurationError(
-                f"The model {embedder.id} is not the one that built index version {version.number}, so their "
-                "vectors do not compare. Put that model back, or run `ragward index build`."
-            )
-        return embedder
-
-    def recipe(self, order: IndexRequest) -> IndexSpec:
-        embedder = self._models.embedder_named(order.embedder)
-        probe, tokens = self._probe(embedder), order.chunk_tokens or embedder.window
-        if tokens > embedder.window:
-            raise ConfigurationError(f"{embedder.id} reads {embedder.window} tokens. Choose smaller chunks.")
-        earlier = (version.recipe for version in self.versions() if version.recipe.embedder == embedder.id)
-        known = next((recipe.embedder_id for recipe in earlier if _same_model(probe, recipe.probe)), None)
-        key = known or digest(embedder.id, probe)
-        return IndexSpec(order.index, embedder.id, key, probe, tokens, order.languages)
-
-    def chunker(self, version: IndexVersion) -> Chunker:
-        return Chunker(self.embedder(version).count_tokens, version.recipe.chunk_tokens, self.languages)
 
     def vectors(self, version: IndexVersion, chunks: Sequence[tuple[Chunk, Label | None]]) -> list[Vector]:
         """Each chunk's vector, embedding only text that the catalog has no vector for."""
@@ -163,22 +74,6 @@ class Indexer:
         blank = np.full(recipe.dimensions, recipe.dimensions**-0.5, dtype=np.float32)
         return [found.get(key, blank) for key in hashes]
 
-    def with_vectors(self, nodes: Sequence[Node]) -> list[Node]:
-        """Each with its stored vector, if the local embedder made it."""
-        recipe, hashes = self.live().recipe, [Chunk(*node.parts).text_hash for node in nodes]
-        is_local = recipe.embedder == self._models.settings.embedder
-        found = load_vectors(self._database, recipe.embedder_id, hashes) if is_local else {}
-        return [replace(node, vector=found.get(key)) for node, key in zip(nodes, hashes, strict=True)]
-
-    def backlog(self, version: IndexVersion) -> int:
-        with self._database.read() as connection:
-            return outbox.backlog(connection, version.number)
-
-    def expected(self, version: IndexVersion) -> int:
-        """How many nodes it should hold."""
-        with self._database.read() as connection:
-            return entries.count_indexable(connection, version.recipe.chunking)
-
     def catch_up(
         self,
         version: IndexVersion | None = None,
@@ -189,7 +84,9 @@ class Indexer:
         version, done = version or self.live(), 0
         keys = None if document_ids is None else list(map(document_key, document_ids))
         while tickets := self._pending(version, keys):
-            # Before the lock, which all workers share. But all who fill a version would embed the same texts.
+            if self.empty_if_lost(version):
+                tickets = self._pending(version, keys)
+            # Before the lock. But all who fill a version would embed the same texts.
             made = None if self.progress(version).is_filling else self._entries(version, tickets)
             tickets = self._write_in_turn(version, tickets, made)
             self.unoptimized.add(version.number)
@@ -204,7 +101,9 @@ class Indexer:
 
     def optimize(self, version: IndexVersion | None = None) -> None:
         version = version or self.live()
-        with self.exclusive(version):
+        # Gateways do this every second during a load, and must not hold up its workers.
+        lock = "upkeep" if _is_on_server(version) else "index"
+        with self._database.exclusive(f"{lock}-{version.number}"):
             self.unoptimized.discard(version.number)
             self.index(version).optimize()
 
@@ -240,48 +139,13 @@ class Indexer:
                 self._empty(version)
 
     def exclusive(self, version: IndexVersion) -> AbstractContextManager[None]:
-        """The lock at which a version's writers take turns, in all processes."""
+        """Waits for a version's writers in all processes, and keeps them out."""
         return self._database.exclusive(f"index-{version.number}")
 
-    def drop(self, version: IndexVersion) -> None:
-        """Unchecked, so that a damaged index can go too."""
-        with closing(self._open_index(version)) as index:
-            index.drop()
-
-    def release_pruned(self) -> None:
-        """Close the indexes of versions that are gone."""
-        opened = set(self._open)
-        self._known = known = {version.number: version for version in self.versions()}
-        with self._lock:
-            for name in opened - {version.name for version in known.values()}:
-                if index := self._open.pop(name, None):
-                    index.close()
-
-    def close(self) -> None:
-        for index in self._open.values():
-            index.close()
-
-    def _create_first(self) -> int:
-        recipe = self.recipe(self.configured)
-        with self._database.write(CATALOG_LOCK) as connection:
-            if not live_number(connection):
-                make_live(connection, create_version(connection, recipe).number)
-            return live_number(connection)
-
     def _pending(self, version: IndexVersion, keys: list[str] | None) -> dict[str, str]:
+        most = MOST_KEYS if _is_on_server(version) else _DOCUMENTS_PER_WRITE
         with self._database.read() as connection:
-            return outbox.pending(connection, version.number, _DOCUMENTS_PER_WRITE, keys)
-
-    def _unchecked(self, version: IndexVersion) -> Index:
-        with self._lock:
-            if version.name not in self._open:
-                self._open[version.name] = self._open_index(version)
-            return self._open[version.name]
-
-    def _is_in_step(self, version: IndexVersion, before: IndexProgress) -> bool:
-        """A write moves the index's marker first, and the catalog's after it."""
-        held = self._unchecked(version).marker(before.marker)
-        return held == before.marker or before.marker < held <= self.progress(version).marker + 1
+            return outbox.pending(connection, version.number, most, keys)
 
     def _is_lost(self, version: IndexVersion) -> bool:
         index = self._unchecked(version)
@@ -319,11 +183,14 @@ class Indexer:
         self, version: IndexVersion, seen: dict[str, str], made: _Entries | None
     ) -> dict[str, str]:
         """Only documents whose ticket still stands, or a slow writer could put an old state over a new."""
-        tickets = {}
+        tickets, keys = {}, list(seen) if _is_on_server(version) else ["all"]
         try:
-            with self.exclusive(version):
+            with self._database.shared(f"index-{version.number}", keys) as take_turn:
                 if tickets := dict(self._pending(version, list(seen)).items() & seen.items()):
-                    self._write(version, tickets, made)
+                    fresh, keyed = made or self._entries(version, tickets)
+                    self.index(version).replace(tickets, [it for it in fresh if it.document_key in tickets])
+                    take_turn()
+                    self._settle(version, tickets, keyed)
         except PartFailedError:
             # Settled by another, so this one had lost the lock. Weaviate cannot refuse its late write.
             if tickets and (overtaken := tickets.keys() - self._pending(version, list(tickets))):
@@ -332,19 +199,14 @@ class Indexer:
             raise
         return tickets
 
-    def _write(self, version: IndexVersion, tickets: dict[str, str], made: _Entries | None) -> None:
-        if self._restart_if_lost(version):
-            tickets |= self._pending(version, list(tickets))
-            made = None
-        index, progress = self.index(version), self.progress(version)
-        fresh, keyed = made or self._entries(version, tickets)
-        index.replace(tickets, [entry for entry in fresh if entry.document_key in tickets])
+    def _settle(
+        self, version: IndexVersion, tickets: dict[str, str], keyed: dict[str, list[KeyedTerm]]
+    ) -> None:
+        progress = self.progress(version)
         # Or a server that was restarted meanwhile would be marked as whole.
         if not self._is_in_step(version, progress):
-            raise PartFailedError("index", _BEHIND)
-        if self.progress(version).marker != progress.marker:  # an older marker would have the index refilled
-            raise LockLostError("index", "another process wrote to it while this one paused. Try again.")
-        index.set_marker(progress.marker + 1)
+            raise PartFailedError("index", BEHIND)
+        self.index(version).set_marker(progress.marker + 1)
         with self._database.write(CATALOG_LOCK) as connection:
             outbox.settle(connection, version.number, tickets)
             list_terms(connection, version.number, {key: keyed[key] for key in tickets})
@@ -403,11 +265,6 @@ class Indexer:
         }
 
 
-def _probe(embedder: Embedder) -> list[float]:
-    vector = embedder.embed_documents(["Staff may carry over five days of annual leave."])[0]
-    return [round(float(value), 4) for value in vector]
-
-
-def _same_model(probe: list[float], other: list[float]) -> bool:
-    """Processors and precisions differ a little; other weights differ a lot."""
-    return len(probe) == len(other) and float(np.dot(probe, other)) > 0.97
+def _is_on_server(version: IndexVersion) -> bool:
+    """Then it takes writes for different documents side by side."""
+    return bool(version.recipe.index["backend"] != "embedded")

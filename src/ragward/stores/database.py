@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -106,7 +106,7 @@ class Database:
 
     @contextmanager
     def write(
-        self, lock: str, part: str = "catalog", *, durable: bool = True, urgent: bool = False
+        self, lock: str | None, part: str = "catalog", *, durable: bool = True, urgent: bool = False
     ) -> Iterator[Connection]:
         """A transaction. Those that name the same `lock` run one at a time.
 
@@ -122,7 +122,8 @@ class Database:
                     yield connection
             else:
                 with connection.execution_options(isolation_level="READ COMMITTED").begin():
-                    self.lock(connection, lock, part, urgent=urgent)
+                    if lock:
+                        self.lock(connection, lock, part, urgent=urgent)
                     if not durable:
                         connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
                     yield connection
@@ -157,6 +158,26 @@ class Database:
             yield
 
     @contextmanager
+    def shared(self, name: str, keys: Collection[str], part: str = "catalog") -> Iterator[Callable[[], None]]:
+        """As `exclusive`, but on PostgreSQL sharers who have no key in common hold it together.
+
+        It gives a function for a last step in which they take turns. That returns once this one's has come.
+        """
+        if self.file:
+            with self._file_lock(name):
+                yield lambda: None
+            return
+        with self._turns.setdefault(name, threading.Lock()), self.write(None, part) as connection:
+            locks.share(connection, f"exclusive {name}", keys, part, self._idle_seconds, _WAIT_SECONDS)
+            with self._holding(connection, part) as held:
+
+                def take_turn() -> None:
+                    with held.using():
+                        self.lock(connection, f"turn {name}", part)
+
+                yield take_turn
+
+    @contextmanager
     def if_free(self, name: str, part: str = "catalog") -> Iterator[bool]:
         """As `exclusive`, but it gives False at once if another has the lock."""
         with ExitStack() as stack:
@@ -174,12 +195,12 @@ class Database:
             yield is_ours
 
     @contextmanager
-    def _holding(self, connection: Connection, part: str) -> Iterator[None]:
+    def _holding(self, connection: Connection, part: str) -> Iterator[locks.HeldLock]:
         held = locks.HeldLock(connection, part)
         outside = self._held.set((*self._held.get(), held))
         try:
             with in_background(partial(held.keep_alive, self._idle_seconds / 5), wait=None):
-                yield
+                yield held
             held.confirm()
         finally:
             self._held.reset(outside)

@@ -3,23 +3,38 @@
 The two jobs of a source meet only here, so either can be killed, repeated or slow.
 """
 
+import json
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Text,
+    bindparam,
+    cast,
+    delete,
+    exists,
+    func,
+    or_,
+    select,
+    update,
+)
 
 from ragward.common.digest import digest
 from ragward.common.text import storable
+from ragward.policies.access_state import Amendments
 from ragward.stores.database import Database, batches
-from ragward.stores.tables import CATALOG_LOCK, source_items
+from ragward.stores.tables import CATALOG_LOCK, documents, source_items
 
 # unlisted: it could not be listed. hidden: it lies below such an item.
 # removed: the source says so. gone: the same, once a whole listing has had the chance to take that back.
 State = Literal["listed", "unlisted", "hidden", "removed", "gone"]
 
 _I = source_items.c
+_UNAMENDED = json.dumps(asdict(Amendments()))
 
 
 def item_key(item_id: str) -> str:
@@ -122,6 +137,13 @@ class SourceItems:
 
     def gone(self) -> list[str]:
         return [key for page in self._keys(_I.state == "gone") for key in page]
+
+    def gone_and_amended(self) -> set[str]:
+        """Ids of those whose documents had their access changed through the API. Each batch asks."""
+        stored = documents.c.source == self.source, documents.c.path == _I.id
+        amended = ~cast(documents.c.grounds, Text).contains(_UNAMENDED)
+        query = self._own(select(_I.id)).where(_I.state == "gone", exists().where(*stored, amended))
+        return {row.id for row in self.database.rows(query)}
 
     def has_unread(self) -> bool:
         """Whether an item has never had its permissions read."""

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, select
 
 from ragward.stores.database import Database, batches
 from ragward.stores.indexes.base import Vector
-from ragward.stores.tables import CATALOG_LOCK, nodes, vectors
+from ragward.stores.tables import nodes, vectors
 
 
 def load_vectors(database: Database, embedder: str, text_hashes: Iterable[str]) -> dict[str, Vector]:
@@ -21,9 +21,9 @@ def load_vectors(database: Database, embedder: str, text_hashes: Iterable[str]) 
 def store_vectors(database: Database, embedder: str, by_hash: Mapping[str, Vector]) -> None:
     rows = [
         {"text_hash": text_hash, "embedder": embedder, "vector": vector.astype("<f4").tobytes()}
-        for text_hash, vector in by_hash.items()
+        for text_hash, vector in sorted(by_hash.items())  # so that two writers cannot deadlock
     ]
-    with database.write(CATALOG_LOCK) as connection:
+    with database.write(None) as connection:
         connection.execute(database.insert(vectors).on_conflict_do_nothing(), rows)
 
 

@@ -134,8 +134,7 @@ class Loader:
     @cached_property
     def _renames(self) -> Renames:
         job = self.job
-        paths = (it.id for keys in batches(job.items.gone()) for it in job.items.find(keys).values())
-        return Renames.among(known_files(job.documents.at(job.name, paths)))
+        return Renames.among(known_files(job.documents.at(job.name, job.items.gone_and_amended())))
 
     def _unloaded(self, keys: Sequence[str]) -> dict[str, StoredItem]:
         """Another worker may have had the same batch."""

@@ -45,7 +45,8 @@ class Hit:
 class Index(Protocol):
     """Blocking and safe to share between threads. A failure is a `PartFailedError` of the part `index`.
 
-    Writers take turns: the outbox holds a lock around `replace`, `set_marker`, `optimize` and `purge`.
+    Writers take turns, except on a server: there `replace` also runs beside `optimize`, and beside itself
+    for other documents.
     """
 
     def check(self) -> None:

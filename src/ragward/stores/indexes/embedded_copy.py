@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from ragward.stores.indexes.base import Hit, IndexEntry, SearchScope, Vector
+from ragward.stores.indexes.base import Hit, Index, IndexEntry, SearchScope, Vector
 from ragward.stores.indexes.embedded_files import Marker, checksum, failing, has_file_cut_short, manifests
 from ragward.stores.indexes.embedded_memory import MemoryTable
 
@@ -29,7 +29,7 @@ class _Copy(NamedTuple):
     table: MemoryTable
 
 
-class CopiedIndex:
+class CopiedIndex(Index):
     """The copy is a cache: it is used only if the table has the very bytes that it was made from."""
 
     def __init__(self, folder: Path, dimensions: int) -> None:

@@ -67,19 +67,19 @@ class PgvectorIndex(Index):
     def replace(self, document_keys: Collection[str], entries: Sequence[IndexEntry]) -> None:
         self.check()
         table = self._table
-        with self._writing(table) as connection:
-            documents = [_array(checked_keys(document_keys))]
-            connection.execute(
-                f"WITH gone AS (DELETE FROM {table} WHERE document = ANY(%s::uuid[]) RETURNING *) "
-                + pgvector_bm25.tally(table, "gone", -1),
-                documents,
+        with self._database.write(None, "index") as transaction, failing_as("index", _REMEDY):
+            connection: Any = transaction.connection.driver_connection
+            gone = connection.execute(
+                f"DELETE FROM {table} WHERE document = ANY(%s::uuid[]) RETURNING counts",
+                [_array(checked_keys(document_keys))],
             )
+            changes = pgvector_bm25.changes([row[0] for row in gone], [Counter(it.terms) for it in entries])
             with connection.cursor().copy(f"COPY {table} FROM STDIN (FORMAT BINARY)") as copy:
                 copy.set_types(["text", "uuid", "uuid", "int4", "uuid[]", "uuid[]", "jsonb", "bytea"])
                 for entry in entries:
                     copy.write_row(_row(entry))
-            added = f"(SELECT length, counts FROM {table} WHERE document = ANY(%s::uuid[])) AS added"
-            connection.execute(pgvector_bm25.tally(table, added, 1), documents)
+            self._database.lock(transaction, table, "index")  # only now, since all writers share these rows
+            pgvector_bm25.tally(connection, table, changes)
 
     def search_vector(self, vector: Vector, scope: SearchScope, limit: int) -> list[Hit]:
         if scope.is_empty or limit < 1:

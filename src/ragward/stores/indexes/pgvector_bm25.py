@@ -3,8 +3,10 @@
 Each node holds its term counts as JSON. A second table holds how many nodes have each term.
 """
 
+import json
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ragward.stores.indexes.base import BM25_B, BM25_K1, Hit
@@ -12,15 +14,23 @@ from ragward.stores.indexes.base import BM25_B, BM25_K1, Hit
 FIRST_CANDIDATES = 3000
 
 
-def tally(table: str, rows: str, sign: int) -> str:
-    """SQL that adds the `rows` to the term statistics, or takes them away. The term '' holds the totals."""
-    return f"""
-        INSERT INTO {table}_terms AS known
-        SELECT term, {sign} * count(*), {sign} * coalesce(sum(length) FILTER (WHERE term = ''), 0)
-        FROM {rows}, LATERAL (SELECT jsonb_object_keys(counts) UNION ALL SELECT '') AS terms (term)
-        GROUP BY term
+def changes(gone: Sequence[Mapping[str, int]], added: Sequence[Mapping[str, int]]) -> str:
+    """To the term statistics, as JSON, from each node's term counts. The term '' holds the totals."""
+    nodes = Counter(term for counts in added for term in counts)
+    nodes.subtract(term for counts in gone for term in counts)
+    length = sum(sum(it.values()) for it in added) - sum(sum(it.values()) for it in gone)
+    rows = [(term, count, 0) for term, count in sorted(nodes.items()) if count]
+    return json.dumps([("", len(added) - len(gone), length), *rows])
+
+
+def tally(connection: Any, table: str, changes: str) -> None:
+    connection.execute(
+        f"""INSERT INTO {table}_terms AS known
+        SELECT it ->> 0, (it -> 1)::bigint, (it -> 2)::bigint FROM jsonb_array_elements(%s::jsonb) AS it
         ON CONFLICT (term) DO UPDATE
-        SET nodes = known.nodes + excluded.nodes, length = known.length + excluded.length"""
+        SET nodes = known.nodes + excluded.nodes, length = known.length + excluded.length""",
+        [changes],
+    )
 
 
 def best_matches(
