@@ -73,10 +73,13 @@ def start_two(stack, cluster, cli):
 
 @pytest.mark.large
 @pytest.mark.timeout(900)
+@pytest.mark.parametrize("backend", ["pgvector", "weaviate"])
 def test_two_workers_of_which_one_freezes_and_one_is_killed_give_the_catalog_of_one_process(
-    cluster, cli, folder, tmp_path, models, parse_in_process
+    request, backend, cluster, cli, folder, tmp_path, models, parse_in_process
 ):
-    synced = cluster.open(sources=source(folder))
+    index = request.getfixturevalue("weaviate_settings") if backend == "weaviate" else None
+    given = index.model_dump(mode="json", exclude_defaults=True) if index else {}
+    synced = cluster.open(sources=source(folder), index=given)
     ended = r'ragward_worker_tasks_total\S*step="load"'
     with ExitStack() as stack:
         workers = start_two(stack, cluster, cli)
