@@ -16,7 +16,9 @@ _GRAPH = {
     # A byte for each dimension in memory. The best hits are scored again on the whole vectors.
     "rq": {"enabled": True, "bits": 8, "rescoreLimit": 60},
     "efConstruction": 64,  # half the default, since building the graph is most of a write
-    "ef": 500,  # 200 misses one in 16 of the nearest, for a question about what its asker may not read
+    # Both for a question about what its asker may not read, whose nearest nodes lie far apart.
+    "ef": 2500,
+    "flatSearchCutoff": 120_000,
 }
 
 
