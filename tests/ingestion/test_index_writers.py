@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from ragward.common.errors import LockLostError
 from ragward.ingestion.content import content_from_text
 from ragward.ingestion.drafts import Draft
 from ragward.policies.access import Access
@@ -15,6 +16,8 @@ from tests.support.gateway import create_workspace
 from tests.support.postgres import require_pgvector
 from tests.support.servers import wait_until
 
+LOCKS = "FROM pg_locks JOIN pg_stat_activity USING (pid) "
+LOCKS += "WHERE locktype = 'advisory' AND datname = current_database()"
 OPEN = Access(collection="general", sensitivity="internal", readers=["everyone"])
 
 
@@ -45,10 +48,7 @@ def hits(workspace, word):
 
 def is_waiting(workspace):
     with workspace.database.read() as connection:
-        return connection.exec_driver_sql(
-            "SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid) "
-            "WHERE locktype = 'advisory' AND NOT granted AND datname = current_database()"
-        ).scalar()
+        return connection.exec_driver_sql(f"SELECT count(*) {LOCKS} AND NOT granted").scalar()
 
 
 @pytest.fixture
@@ -83,6 +83,17 @@ def test_a_slow_write_never_lands_on_a_newer_one(processes, slow_write):
     wait_until(lambda: is_waiting(other) or newer.done(), "the newer write")
     finish()
     newer.result()
+    assert (hits(other, "new"), hits(other, "old")) == (1, 0)
+
+
+def test_a_write_that_lands_after_its_lock_was_lost_is_undone(processes, slow_write):
+    (_, finish), other = slow_write, processes[1]
+    with other.database.read() as connection:
+        connection.exec_driver_sql(f"SELECT pg_terminate_backend(pid, 60000) {LOCKS} AND mode = 'ShareLock'")
+    put(other, "a", "new")
+    with pytest.raises(LockLostError):
+        finish()
+    assert not other.indexer.heal()
     assert (hits(other, "new"), hits(other, "old")) == (1, 0)
 
 

@@ -1,10 +1,9 @@
 import shutil
-from contextlib import nullcontext
 
 import pytest
 from sqlalchemy import event
 
-from ragward.common.errors import ConfigurationError, LockLostError, PartFailedError
+from ragward.common.errors import ConfigurationError, PartFailedError
 from ragward.ingestion.content import content_from_text
 from ragward.ingestion.drafts import Draft
 from ragward.policies.access import Access
@@ -194,28 +193,19 @@ def test_a_batch_takes_as_many_statements_as_one_document(workspace):
     assert statements("a") == statements("b", "c", "d") > 0
 
 
-@pytest.mark.parametrize("paused_in", ["_entries", "replace"])
-def test_a_slow_writer_leaves_no_old_entries_in_the_index(workspace, monkeypatch, paused_in):
-    """Before it has the index's lock, and after it has lost that."""
-    indexer = workspace.indexer
-    owner = indexer if paused_in == "_entries" else indexer.index(indexer.live())
-    real = getattr(owner, paused_in)
+def test_a_writer_that_is_slow_to_take_the_lock_leaves_no_old_entries_in_the_index(workspace, monkeypatch):
+    indexer, real = workspace.indexer, workspace.indexer._entries
 
-    def overtake():
-        monkeypatch.setattr(owner, paused_in, real)
+    def overtaken(*arguments):
+        made = real(*arguments)
+        monkeypatch.setattr(indexer, "_entries", real)
         for text in ("Leave.", "Staff get 30 days of leave."):
             put(workspace, text)
-            if paused_in == "replace":
-                indexer.catch_up()
-
-    def slowly(*arguments):
-        return (real(*arguments), overtake())[0] if owner is indexer else (overtake(), real(*arguments))
+        return made
 
     put(workspace)
-    monkeypatch.setattr(indexer, "exclusive", lambda version: nullcontext())
-    monkeypatch.setattr(owner, paused_in, slowly)
-    with nullcontext() if owner is indexer else pytest.raises(LockLostError):
-        indexer.catch_up()
+    monkeypatch.setattr(indexer, "_entries", overtaken)
+    indexer.catch_up()
     assert not indexer.empty_if_lost(indexer.live())
     indexer.catch_up()
     assert indexer.searchable(indexer.live()).count() == 1

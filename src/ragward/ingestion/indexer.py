@@ -28,10 +28,7 @@ from ragward.stores.snapshots import Snapshots
 from ragward.stores.tables import CATALOG_LOCK
 from ragward.stores.terms import index_terms
 from ragward.stores.vectors import load_vectors, store_vectors
-from ragward.stores.versions import (
-    IndexRequest,
-    IndexVersion,
-)
+from ragward.stores.versions import IndexRequest, IndexVersion
 from ragward.stores.writes import catalog_write
 
 logger = logging.getLogger(__name__)
@@ -189,8 +186,7 @@ class Indexer(IndexVersions):
                 if tickets := dict(self._pending(version, list(seen)).items() & seen.items()):
                     fresh, keyed = made or self._entries(version, tickets)
                     self.index(version).replace(tickets, [it for it in fresh if it.document_key in tickets])
-                    take_turn()
-                    self._settle(version, tickets, keyed)
+                    self._settle(version, tickets, keyed, take_turn)
         except PartFailedError:
             # Settled by another, so this one had lost the lock. Weaviate cannot refuse its late write.
             if tickets and (overtaken := tickets.keys() - self._pending(version, list(tickets))):
@@ -200,12 +196,18 @@ class Indexer(IndexVersions):
         return tickets
 
     def _settle(
-        self, version: IndexVersion, tickets: dict[str, str], keyed: dict[str, list[KeyedTerm]]
+        self,
+        version: IndexVersion,
+        tickets: dict[str, str],
+        keyed: dict[str, list[KeyedTerm]],
+        take_turn: Callable[[], None],
     ) -> None:
+        take_turn()
         progress = self.progress(version)
         # Or a server that was restarted meanwhile would be marked as whole.
         if not self._is_in_step(version, progress):
             raise PartFailedError("index", BEHIND)
+        take_turn()  # fails if the lock was lost meanwhile: an older marker would have the index refilled
         self.index(version).set_marker(progress.marker + 1)
         with self._database.write(CATALOG_LOCK) as connection:
             outbox.settle(connection, version.number, tickets)
