@@ -22,6 +22,7 @@ from ragward.gateway.maintenance import warm_up
 from ragward.gateway.workspace import Workspace
 from ragward.policies.labels import Label, Levels
 from ragward.policies.policy import Policy
+from ragward.stores.entries import indexable_nodes
 from tests.support.gateway import Client, gateway_process, local_sign_in
 from tests.support.llm import FakeLlm
 
@@ -49,7 +50,7 @@ def ingestion_rows(workspace: Workspace, pages: Path, peer: dict[str, float], st
         assert not run.report.counts["failed"]
 
     warm_up(workspace)  # the peer's models are loaded before its clock starts too
-    workspace.indexer.heal()
+    workspace.indexer.index(workspace.indexer.live())
     first, again = (serving.median_seconds(ingest, [str(pages)]) for _ in range(2))
     ratio = peer["ingestion"] / first
     ours = f"{first:.0f} s, {ratio:.1f} times as fast"
@@ -58,6 +59,16 @@ def ingestion_rows(workspace: Workspace, pages: Path, peer: dict[str, float], st
     yield row(
         "ingesting it again unchanged", f"{again / first:.1%} of that", "", "under 2%", again < first / 50
     )
+    alone = embedding_alone(workspace)
+    ours = f"{first / alone:.2f} times its {alone:.0f} s"
+    yield row("that first ingestion against embedding alone", ours, "", "1.3 times", first <= 1.3 * alone)
+
+
+def embedding_alone(workspace: Workspace) -> float:
+    keys, chunking = [it.key for it in workspace.documents.all()], workspace.indexer.live().recipe.chunking
+    with workspace.database.read() as connection:
+        texts = {node.chunk.anonymous_text for node in indexable_nodes(connection, chunking, keys)}
+    return serving.median_seconds(workspace.models.embedder.embed_documents, [list(texts)])
 
 
 def serving_rows(
@@ -86,6 +97,13 @@ def serving_rows(
         peak = serving.memory(server.pid, "VmHWM")
         ours = f"{peak / 1e9:.2f} GB, {peak / peer['memory']:.2f} of the peer's"
         yield row("peak serving memory", ours, f"{peer['memory'] / 1e9:.2f} GB", "0.85 GB", peak <= 0.85e9)
+
+        client.put("new", "A write to the embedded index loads LanceDB.")
+        serving.search(client, questions)
+        peak = serving.memory(server.pid, "VmHWM")
+        yield row(
+            "the same after a write and more searches", f"{peak / 1e9:.2f} GB", "", "0.85 GB", peak <= 0.85e9
+        )
 
 
 def quoting_rows(workspace: Workspace, peer: dict[str, float], questions: list[Question]) -> Iterator[Row]:
@@ -158,8 +176,8 @@ def main() -> None:
         with Workspace.create(Path(folder) / "workspace", "operator:benchmark") as workspace:
             rows = [
                 *ingestion_rows(workspace, pages, peer, step),
-                *serving_rows(workspace, peer, questions, chats, is_brief=options.brief),
                 *quoting_rows(workspace, peer, asked),
+                *serving_rows(workspace, peer, questions, chats, is_brief=options.brief),
             ]
     if not options.brief:
         rows += [policy_row(), help_row(), *(() if options.skip_scale else scale_rows())]
