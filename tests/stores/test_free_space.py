@@ -2,9 +2,11 @@ import random
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import pytest
+from filelock import FileLock
 
 from ragward.common.errors import PartFailedError
 from ragward.stores import free_space
@@ -65,6 +67,26 @@ def test_deleted_rows_leave_no_trace_and_the_rest_are_whole(tmp_path, pragma, se
         before = dump(database)
         wipe_free_space(database.file)
         assert (traces(database), dump(database)) == (0, before)
+
+
+def test_a_damaged_file_is_left_as_it_is(tmp_path):
+    churned(file := tmp_path / "notes.db").close()
+    pages = bytearray(file.read_bytes())
+    leaf = next(start for start in range(4096, len(pages), 4096) if pages[start] == 13)
+    pages[leaf + 5 : leaf + 7] = bytes(2)  # where its cells begin, which now reads as 65,536
+    file.write_bytes(pages)
+    with pytest.raises(PartFailedError, match="it is damaged"):
+        wipe_free_space(file)
+    assert file.read_bytes() == pages
+
+
+def test_wipes_take_turns(tmp_path):
+    churned(file := tmp_path / "notes.db").close()
+    with ThreadPoolExecutor(1) as pool:
+        with FileLock(f"{file}.wipe.lock"):
+            second = pool.submit(wipe_free_space, file)
+            assert not wait([second], timeout=2).done
+        second.result()
 
 
 def test_writers_go_on_during_a_wipe_and_bring_nothing_back(tmp_path):

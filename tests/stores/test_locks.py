@@ -108,6 +108,19 @@ def test_a_frozen_process_loses_its_lock_and_learns_of_it_on_waking(url, other):
         assert b"LockLostError" in frozen.communicate(timeout=120)[1]
 
 
+@pytest.mark.large
+def test_a_silent_writer_loses_its_keys_and_holds_up_no_others(other):
+    with (
+        pytest.raises(PartFailedError, match="database error"),
+        other.write("rows", keys=["a", "b"]) as silent,
+    ):
+        with other.write("rows", keys=["c"]):
+            assert len({row.pid for row in locks_held(other)}) == 2
+        with other.write("rows", keys=["b"]):
+            assert len({row.pid for row in locks_held(other)}) == 1
+        silent.exec_driver_sql("SELECT 1")
+
+
 def test_nothing_commits_under_a_lock_that_was_lost(other):
     with pytest.raises(LockLostError), other.exclusive("upkeep"):
         with other.read() as connection:

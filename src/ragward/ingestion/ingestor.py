@@ -183,7 +183,7 @@ class Ingestor:
             access_state = access_states(connection, drafts, stored, levels)
         fresh = (draft for draft in drafts if not _is_stored(draft, stored.get(draft.id), fingerprint))
         # A scan is mostly Python, and alone would leave the other cores idle.
-        for part, scan in ahead(self._scanned, parts_of(fresh), 1):
+        for part, scan in ahead(self._scanned, parts_of(fresh), 2):
             revised = {draft.id: revision for draft, revision in zip(part, scan.result(), strict=True)}
             self._embed([(access_state[name], revision) for name, revision in revised.items()], levels)
             revisions |= revised

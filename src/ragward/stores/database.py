@@ -106,9 +106,15 @@ class Database:
 
     @contextmanager
     def write(
-        self, lock: str | None, part: str = "catalog", *, durable: bool = True, urgent: bool = False
+        self,
+        lock: str,
+        part: str = "catalog",
+        *,
+        keys: Collection[str] | None = None,
+        durable: bool = True,
+        urgent: bool = False,
     ) -> Iterator[Connection]:
-        """A transaction. Those that name the same `lock` run one at a time.
+        """A transaction. Those that name one `lock` run in turn, unless they give `keys` and share none.
 
         It is on disk on return, unless `durable` is off for data that a power cut may take.
         """
@@ -122,8 +128,10 @@ class Database:
                     yield connection
             else:
                 with connection.execution_options(isolation_level="READ COMMITTED").begin():
-                    if lock:
+                    if keys is None:
                         self.lock(connection, lock, part, urgent=urgent)
+                    else:
+                        locks.share(connection, lock, keys, part, self._idle_seconds, _WAIT_SECONDS)
                     if not durable:
                         connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
                     yield connection
@@ -167,15 +175,17 @@ class Database:
             with self._file_lock(name):
                 yield lambda: None
             return
-        with self._turns.setdefault(name, threading.Lock()), self.write(None, part) as connection:
-            locks.share(connection, f"exclusive {name}", keys, part, self._idle_seconds, _WAIT_SECONDS)
-            with self._holding(connection, part) as held:
+        with (
+            self._turns.setdefault(name, threading.Lock()),
+            self.write(f"exclusive {name}", part, keys=keys) as connection,
+            self._holding(connection, part) as held,
+        ):
 
-                def take_turn() -> None:
-                    with held.using():
-                        self.lock(connection, f"turn {name}", part)
+            def take_turn() -> None:
+                with held.using():
+                    self.lock(connection, f"turn {name}", part)
 
-                yield take_turn
+            yield take_turn
 
     @contextmanager
     def if_free(self, name: str, part: str = "catalog") -> Iterator[bool]:

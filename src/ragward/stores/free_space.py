@@ -30,7 +30,8 @@ _MOST_PAGES = 1 << 25  # past it, the page number that begins an overflow page c
 
 def wipe_free_space(file: Path) -> None:
     """Afterwards neither the file nor its journal holds anything that was deleted before."""
-    done = subprocess.run([sys.executable, "-P", "-m", __name__, file], capture_output=True, text=True)
+    with FileLock(f"{file}.wipe.lock"):  # each reads while it waits, and would keep the other waiting
+        done = subprocess.run([sys.executable, "-P", "-m", __name__, file], capture_output=True, text=True)
     if done.returncode == _STILL_READ:
         raise ConflictError("Another program is reading the database, which keeps its journal. Close it.")
     if done.returncode:
@@ -104,6 +105,9 @@ class _Wipe:
         if pages.are_recognisable:
             self._writers.release()
             self._rewritten.clear()
+            # The offsets in a damaged page could point at bytes that are in use, even in another page.
+            if self._connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise SystemExit("it is damaged; restore a backup")
             pages.wipe(range(1, pages.count + 1))
             # What was written meanwhile can be a copy of a page from before it was wiped.
             self._freeze().wipe(sorted(self._rewritten))

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, select
 
 from ragward.stores.database import Database, batches
 from ragward.stores.indexes.base import Vector
+from ragward.stores.locks import MOST_KEYS
 from ragward.stores.tables import nodes, vectors
 
 
@@ -19,12 +20,14 @@ def load_vectors(database: Database, embedder: str, text_hashes: Iterable[str]) 
 
 
 def store_vectors(database: Database, embedder: str, by_hash: Mapping[str, Vector]) -> None:
-    rows = [
-        {"text_hash": text_hash, "embedder": embedder, "vector": vector.astype("<f4").tobytes()}
-        for text_hash, vector in sorted(by_hash.items())  # so that two writers cannot deadlock
-    ]
-    with database.write(None) as connection:
-        connection.execute(database.insert(vectors).on_conflict_do_nothing(), rows)
+    """They reach the disk with the nodes that use them."""
+    for keys in batches(by_hash, MOST_KEYS):
+        rows = [
+            {"text_hash": key, "embedder": embedder, "vector": by_hash[key].astype("<f4").tobytes()}
+            for key in keys
+        ]
+        with database.write("vectors", keys=keys, durable=False) as connection:
+            connection.execute(database.insert(vectors).on_conflict_do_nothing(), rows)
 
 
 def forget_unused(connection: Connection, text_hashes: Iterable[str]) -> None:

@@ -62,6 +62,14 @@ def test_a_damaged_copy_is_passed_over_and_made_again(folder, kept):
     assert unit("a").tobytes() in (folder / COPY_FILE).read_bytes()
 
 
+def test_no_flipped_bit_in_the_copy_s_directory_stops_a_search(folder):
+    whole = (folder / COPY_FILE).read_bytes()
+    first = whole.index(b"PK\1\2")
+    for place in range(first, first + 12):
+        (folder / COPY_FILE).write_bytes(whole[:place] + bytes([whole[place] ^ 0x41]) + whole[place + 1 :])
+        assert found(CopiedIndex(folder, DIMENSIONS)) == {key("a"), key("b")}
+
+
 def test_a_copy_does_not_hide_a_damaged_table(folder):
     for path in (folder / "nodes.lance" / "data").iterdir():
         path.write_bytes(bytes(500) + b"LANC")

@@ -8,7 +8,6 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -120,10 +119,8 @@ def _state(folder: Path) -> _State | None:
 
 def _load(folder: Path, dimensions: int) -> _Copy | None:
     state = _state(folder)  # first, so that a write from here on shows
-    with (
-        suppress(OSError, EOFError, KeyError, ValueError, BadZipFile),
-        (folder / COPY_FILE).open("rb") as file,
-    ):
+    # A damaged archive raises errors of many kinds, and LanceDB has all that it held.
+    with suppress(Exception), (folder / COPY_FILE).open("rb") as file:
         arrays = np.load(file)
         if state and arrays["checksum"] == checksum(folder):
             table = MemoryTable.of_arrays(arrays)

@@ -67,7 +67,10 @@ class PgvectorIndex(Index):
     def replace(self, document_keys: Collection[str], entries: Sequence[IndexEntry]) -> None:
         self.check()
         table = self._table
-        with self._database.write(None, "index") as transaction, failing_as("index", _REMEDY):
+        with (
+            self._database.write(f"{table} rows", "index", keys=document_keys) as transaction,
+            failing_as("index", _REMEDY),
+        ):
             connection: Any = transaction.connection.driver_connection
             gone = connection.execute(
                 f"DELETE FROM {table} WHERE document = ANY(%s::uuid[]) RETURNING counts",
