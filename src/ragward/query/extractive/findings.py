@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ragward.common.language import ENGLISH
 from ragward.inference.reader import AnswerSpan
-from ragward.query.coverage import MOST_PASSAGES, likeness
+from ragward.query.coverage import MOST_PASSAGES, UNRELATED, likeness
 from ragward.query.extractive.layout import Layout
 from ragward.query.inquiry import Inquiry
 from ragward.stores.nodes import Node
@@ -25,11 +25,10 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _WEIGHTS = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
 
 _FIRST_ROUND = 4  # passages
-_MOST_FINDINGS = 2
+_MOST_FINDINGS = 4
 _MOST_PIECES = 10
 # In the reranker's logits.
-_GOOD_ENOUGH = 2.0
-_WORTH_READING = -7.0
+_GOOD_ENOUGH = 6.0
 _TIE = 1.0
 _CLOSE = 3.0
 _CLEAR_LEAD = 4.0
@@ -39,7 +38,7 @@ _OFF_TOPIC = 3.0
 # Cosines.
 _ALIKE = 0.42
 _APART = 0.13
-_FAR_BEHIND = 0.25
+_FAR_BEHIND = 0.4
 _FOR_RANK = 0.1  # taken off for each unit of the logarithm of a passage's rank
 # In the reader's margins.
 _SURE = 3.0
@@ -91,7 +90,7 @@ def find(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[Find
     # Earlier turns can lift a passage, but cannot carry it alone.
     relevance = [(alone + in_context) / 2 for alone, in_context in logits]
     preference = [_preference(inquiry, node) for node in nodes]
-    promise = {n: logit + preference[n] for n, logit in enumerate(relevance) if logit > _WORTH_READING}
+    promise = {n: logit + preference[n] for n, logit in enumerate(relevance) if logit > UNRELATED}
     findings = []
     for n in sorted(promise, key=lambda n: -promise[n])[:_MOST_FINDINGS]:
         if promise[n] > max(promise.values()) - _CLOSE:
@@ -119,14 +118,13 @@ def find_by_meaning(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -
 
 
 def _shortlist(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> Sequence[Node]:
-    """Reranking is most of an answer's cost, and stored vectors rule out half of the passages for nothing."""
+    """Reranking is most of an answer's cost, and stored vectors rule out some passages for nothing."""
     if not nodes or any(node.vector is None for node in nodes):
         return nodes
     cosines = likeness(models, inquiry.in_context, nodes)
     scores = [cosine - _FOR_RANK * math.log(rank) for rank, cosine in enumerate(cosines, 1)]
     # The first may have been found by a name or a code, which its vector knows little of.
-    kept = [n for n, score in enumerate(scores) if not n or score > max(scores) - _FAR_BEHIND]
-    return [nodes[n] for n in sorted(kept, key=lambda n: -scores[n])]
+    return [node for n, node in enumerate(nodes) if not n or scores[n] > max(scores) - _FAR_BEHIND]
 
 
 def _logits(models: "Models", inquiry: Inquiry, nodes: Sequence[Node]) -> list[tuple[float, float]]:
