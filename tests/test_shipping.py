@@ -18,6 +18,8 @@ from tests.support.namespace import can_isolate
 ROOT = Path(__file__).parents[1]
 LEAVE = "Staff get 27 days of annual leave a year."
 ABOUT_LEAVE = "How many days of annual leave do staff get?"
+CONVERSATION = f"/staff/conversations/{'a' * 32}"
+DIRECTORIES = {"corp": {"kind": "scim", "token_env": "CORP_SCIM"}}
 
 
 @pytest.fixture(scope="module")
@@ -71,14 +73,16 @@ def test_a_server_reaches_only_its_llm_refuses_floods_under_a_cap_and_drains(wor
 @pytest.mark.parametrize(
     "archive", sorted((ROOT / "tests" / "released").glob("[0-9]*")), ids=lambda path: path.name
 )
-def test_a_released_workspace_or_backup_opens_whole(archive, tmp_path, models, cli):
+def test_a_released_workspace_or_backup_opens_whole(archive, tmp_path, models, cli, monkeypatch):
+    monkeypatch.setenv("CORP_SCIM", "a" * 32)
+    is_first = archive.name.startswith("0.1.0")
     if archive.suffix == ".zip":
         cli("restore", archive)
     else:
         with tarfile.open(archive) as packed:
             packed.extractall(tmp_path, filter="data")
     cli("audit", "verify")
-    with running_gateway(cli.home, models) as gateway:
+    with running_gateway(cli.home, models, directories={} if is_first else DIRECTORIES) as gateway:
         assert gateway.ask(ABOUT_LEAVE)["citations"][0]["document_id"] == "leave"
         assert gateway.found("leave", "revoked") == set()
         assert gateway.found("pay rise", ("hana", "people-team")) == {"leave", "rise"}
@@ -86,6 +90,11 @@ def test_a_released_workspace_or_backup_opens_whole(archive, tmp_path, models, c
         assert gateway.found("leave", filters={"metadata": {"year": {"gte": 2026}}}) == {"leave"}
         [waiting] = gateway.ok("GET", "/v1/reviews", OFFICER)["reviews"]
         assert gateway.ok("GET", f"/v1/reviews/{waiting['request_id']}", OFFICER)["question"] == ABOUT_LEAVE
+        if not is_first:
+            [turn] = gateway.ok("GET", CONVERSATION)["turns"]
+            assert LEAVE in turn["answer"]["answer"]
+            replies = [gateway.request("GET", "/v1/documents/plan", user) for user in ("ann", "bob", "left")]
+            assert [reply.status_code for reply in replies] == [200, 404, 403]
 
 
 @pytest.mark.large

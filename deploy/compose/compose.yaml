@@ -3,7 +3,7 @@ name: ragward
 
 services:
   gateway:
-    image: ragward:0.1.0
+    image: ragward:0.2.0
     build: {context: ../.., dockerfile: deploy/Dockerfile}
     # The gateway and the browser must reach the issuer at one URL, and plain http is accepted only on
     # loopback. So the gateway shares Keycloak's network, and its port is published there.

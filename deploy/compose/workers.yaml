@@ -9,7 +9,7 @@ services:
     volumes: ["./docs:/docs:ro"]
 
   worker:
-    image: ragward:0.1.0
+    image: ragward:0.2.0
     pull_policy: never  # the gateway's build makes it
     command: [worker, --host, 0.0.0.0, --port, "8000"]
     deploy: {replicas: 2}

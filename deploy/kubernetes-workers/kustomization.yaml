@@ -25,4 +25,4 @@ patches:
 images:
   - name: ragward
     newName: registry.example.org/ragward
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -14,4 +14,4 @@ configMapGenerator:
 images:
   - name: ragward
     newName: registry.example.org/ragward
-    newTag: 0.1.0
+    newTag: 0.2.0
