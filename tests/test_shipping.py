@@ -94,7 +94,7 @@ def test_a_released_workspace_or_backup_opens_whole(archive, tmp_path, models, c
             [turn] = gateway.ok("GET", CONVERSATION)["turns"]
             assert LEAVE in turn["answer"]["answer"]
             replies = [gateway.request("GET", "/v1/documents/plan", user) for user in ("ann", "bob", "left")]
-            assert [reply.status_code for reply in replies] == [200, 404, 403]
+            assert [reply.status_code for reply in replies] == [200, 404, 401]
 
 
 @pytest.mark.large
