@@ -1,8 +1,12 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from unittest.mock import AsyncMock
 
 import pytest
 
+from ragward.common.errors import PartFailedError
+from ragward.stores.indexes.settings import IndexSettings
 from tests.support.indexes import entry, ids, index_opener, key, put, scope, unit
 from tests.support.servers import wait_until
 from tests.support.weaviate import WeaviateCluster, require_weaviate_program
@@ -71,3 +75,26 @@ def test_searches_and_writes_outlive_one_node_of_three(tmp_path):
         wait_until(
             lambda: all(holds_every_write(opened()) for _ in range(3)), "the node to catch up", seconds=600
         )
+
+
+@pytest.mark.parametrize(
+    ("statuses", "is_answered"), [([500, 500], True), ([500] * 3, False), ([422], False)]
+)
+def test_a_call_that_a_dying_leader_fails_is_repeated(statuses, is_answered, monkeypatch):
+    pytest.importorskip("weaviate")
+    import httpx
+    from weaviate.exceptions import UnexpectedStatusCodeError
+
+    from ragward.stores.indexes.weaviate_link import WeaviateLink
+
+    link, left = WeaviateLink(IndexSettings(backend="weaviate", url="http://127.0.0.1:1")), list(statuses)
+    monkeypatch.setattr(link.client, "connect", AsyncMock())
+
+    async def call():
+        if left:
+            raise UnexpectedStatusCodeError("Schema", httpx.Response(left.pop(), json={"error": []}))
+        return "answer"
+
+    with nullcontext() if is_answered else pytest.raises(PartFailedError, match=f"answered {statuses[0]}"):
+        assert link.run(call) == "answer"
+    assert not left

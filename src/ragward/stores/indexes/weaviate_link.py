@@ -8,7 +8,6 @@ import os
 import ssl
 import threading
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -54,10 +53,17 @@ class WeaviateLink:
                 # Every call is idempotent, so one that lost its node may go to another. Twice, since a
                 # balancer can hand the first retry to the node that is dying.
                 for _ in range(2):
-                    with suppress(
-                        httpx.TransportError, errors.WeaviateConnectionError, errors.WeaviateDeleteManyError
-                    ):
+                    try:
                         return await call()
+                    except errors.UnexpectedStatusCodeError as error:
+                        if error.status_code != 500:  # as a node answers when the leader dies under it
+                            raise
+                    except (
+                        httpx.TransportError,
+                        errors.WeaviateConnectionError,
+                        errors.WeaviateDeleteManyError,
+                    ):
+                        continue
                 return await call()
 
         try:
