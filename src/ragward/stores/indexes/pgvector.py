@@ -66,7 +66,7 @@ class PgvectorIndex(Index):
 
     def replace(self, document_keys: Collection[str], entries: Sequence[IndexEntry]) -> None:
         self.check()
-        table = self._table
+        table, counts = self._table, [Counter(entry.terms) for entry in entries]
         with (
             self._database.write(f"{table} rows", "index", keys=document_keys) as transaction,
             failing_as("index", _REMEDY),
@@ -76,11 +76,11 @@ class PgvectorIndex(Index):
                 f"DELETE FROM {table} WHERE document = ANY(%s::uuid[]) RETURNING counts",
                 [_array(checked_keys(document_keys))],
             )
-            changes = pgvector_bm25.changes([row[0] for row in gone], [Counter(it.terms) for it in entries])
+            changes = pgvector_bm25.changes([row[0] for row in gone], counts)
             with connection.cursor().copy(f"COPY {table} FROM STDIN (FORMAT BINARY)") as copy:
                 copy.set_types(["text", "uuid", "uuid", "int4", "uuid[]", "uuid[]", "jsonb", "bytea"])
-                for entry in entries:
-                    copy.write_row(_row(entry))
+                for row in map(_row, entries, counts):
+                    copy.write_row(row)
             self._database.lock(transaction, table, "index")  # only now, since all writers share these rows
             pgvector_bm25.tally(connection, table, changes)
 
@@ -268,7 +268,7 @@ def _array(tokens: list[str]) -> str:
     return "{" + ",".join(tokens) + "}"
 
 
-def _row(entry: IndexEntry) -> tuple[Any, ...]:
+def _row(entry: IndexEntry, counts: Counter[str]) -> tuple[Any, ...]:
     return (
         entry.node_id,
         uuid.UUID(entry.document_key),
@@ -276,6 +276,6 @@ def _row(entry: IndexEntry) -> tuple[Any, ...]:
         len(entry.terms),
         [uuid.UUID(token) for token in name_tokens(entry.acl.indexed_readers)],
         [uuid.UUID(token) for token in name_tokens(entry.acl.indexed_denied)],
-        Counter(entry.terms),
+        counts,
         pgvector.Vector(entry.vector).to_binary(),
     )
